@@ -1,0 +1,1 @@
+"""Integer primitives in C, pasted into a model's source when it uses them."""

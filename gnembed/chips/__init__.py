@@ -1,0 +1,1 @@
+"""The chips that gnembed can build for, simulate and price."""

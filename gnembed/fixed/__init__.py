@@ -1,0 +1,1 @@
+"""The integer program: operations, ranges, interpreter and tables."""

@@ -1,0 +1,1 @@
+"""What each job fits, and how that lowers to an integer program."""

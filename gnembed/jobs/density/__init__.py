@@ -1,0 +1,1 @@
+"""The pdf, cdf and anomalies of one reading."""

@@ -1,0 +1,1 @@
+"""A calibration curve or soft sensor."""

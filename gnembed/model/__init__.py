@@ -1,0 +1,1 @@
+"""A trained model: its fields, its schema and its file."""

@@ -1,0 +1,1 @@
+"""The float mathematics: parts, activations, outputs and derivatives."""

@@ -1,0 +1,1 @@
+"""From columns to written files: fit, choose, emit, verify, write."""

@@ -1,0 +1,1 @@
+"""The swarm, the gradient polish and held-out splits."""

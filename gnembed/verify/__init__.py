@@ -1,0 +1,1 @@
+"""Runs the compiled C, and compares it with the interpreter and the float model."""

@@ -1,0 +1,1 @@
+"""C that runs a model on a chip or in a simulator."""
