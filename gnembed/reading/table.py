@@ -1,0 +1,78 @@
+"""A table that has been read, and how its columns and rows are looked up."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from gnembed.arrays import Floats
+from gnembed.errors import InputError
+
+_NAMES_LISTED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    number: int
+    name: str | None
+    values: Floats
+    """One a row: NaN for a blank, an error word, text or a missing-value code."""
+    is_numeric: bool
+    is_clock: bool
+    """A timestamp or row counter, so no default input."""
+    read_texts: Callable[[], list[str]] = field(repr=False)
+
+    @property
+    def label(self) -> str:
+        return self.name or f"column {self.number}"
+
+    def texts(self) -> list[str]:
+        """The cells as text, for class labels and unit ids."""
+        return self.read_texts()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: list[Column]
+    rows: int
+    skipped: list[int]
+    notes: list[str]
+    locate: Callable[[int], str] = field(repr=False)
+
+    def where(self, row: int) -> str:
+        """The file and line of a row, which counts from 0."""
+        return self.locate(row)
+
+    def find(self, key: str) -> Column:
+        """The column with this name, whatever its case or spacing, or with this number."""
+        found = [column for column in self.columns if column.name == key] or [
+            column for column in self.columns if column.name and name_key(column.name) == name_key(key)
+        ]
+        if len(found) > 1:
+            numbers = " and ".join(str(column.number) for column in found)
+            raise InputError(f"Columns {numbers} are each named {key!r}. Give the column's number instead.")
+        if found:
+            return found[0]
+        if numbered := re.fullmatch(r"(?:column)?([0-9]{1,9})", name_key(key)):
+            if 1 <= int(numbered[1]) <= len(self.columns):
+                return self.columns[int(numbered[1]) - 1]
+            raise InputError(
+                f"There is no column {numbered[1]}. Give a number from 1 to {len(self.columns)}."
+            )
+        raise InputError(f"There is no column named {key!r}. {self._suggestion(key)}")
+
+    def _suggestion(self, key: str) -> str:
+        names = {name_key(column.name): column.name for column in self.columns if column.name}
+        if not names:
+            return f"The file has no header that fits its rows: give a number from 1 to {len(self.columns)}."
+        near = [name for name in names if name.startswith(name_key(key))]
+        if near := near or difflib.get_close_matches(name_key(key), names):
+            return f"Did you mean {names[near[0]]!r}?"
+        listed = ", ".join(map(repr, list(names.values())[:_NAMES_LISTED]))
+        return f"The columns are {listed}{', ...' if len(names) > _NAMES_LISTED else '.'}"
+
+
+def name_key(name: str) -> str:
+    """What is left of a name once case, spacing and Unicode form are set aside."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
