@@ -1,0 +1,152 @@
+"""Builds a program a step at a time, and leaves out the steps that would do nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal, TypeAlias
+
+import numpy as np
+from msgspec.structs import replace
+
+from gnembed.arrays import Ints
+from gnembed.fixed import ops
+from gnembed.fixed.program import Program, range_of
+from gnembed.fixed.ranges import CType, Range
+
+Operand: TypeAlias = "Value | int | Ints"
+
+
+@dataclass(frozen=True)
+class Value:
+    """The result of a step. Its methods add further steps."""
+
+    builder: "Builder"
+    step: int
+
+    @property
+    def range(self) -> Range:
+        return self.builder.ranges[self.step]
+
+    @property
+    def name(self) -> str:
+        return self.builder.steps[self.step].name
+
+    def named(self, name: str, note: str = "") -> "Value":
+        """Names the value in the C. Steps that follow from it take their names from this one."""
+        self.builder.steps[self.step] = replace(self.builder.steps[self.step], name=name, note=note)
+        return self
+
+    def then(self, op: ops.AnyOp, *others: Operand) -> "Value":
+        return self.builder.add(replace(op, name=self.name), self, *others)
+
+    def __add__(self, other: Operand) -> "Value":
+        return self.then(ops.Add(), other)
+
+    def __sub__(self, other: Operand) -> "Value":
+        return self.then(ops.Subtract(), other)
+
+    def __or__(self, other: Operand) -> "Value":
+        return self.then(ops.Either(), other)
+
+    def __rshift__(self, bits: int) -> "Value":
+        return self.then(ops.Shift(bits=bits)) if bits else self
+
+    def times(self, other: Operand, shift: Literal[0, 8, 16] = 0) -> "Value":
+        return self.then(ops.Multiply(shift=shift), other)
+
+    def clamp(self, low: Operand, high: Operand) -> "Value":
+        return self.then(ops.Maximum(), low).then(ops.Minimum(), high)
+
+    def window(self, low: int, high: int) -> "Value":
+        return self.then(ops.Window(low=low, high=high))
+
+    def outside(self, low: int, high: int) -> "Value":
+        return self.then(ops.Outside(low=low, high=high))
+
+    def reduce(self, how: Literal["sum", "min", "max"]) -> "Value":
+        return self.then(ops.Reduce(how=how)) if self.range.lanes > 1 else self
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.steps: list[ops.AnyOp] = []
+        self.ranges: list[Range] = []
+        self._known: dict[ops.AnyOp, int] = {}
+
+    def input(self, index: int, ctype: CType, name: str = "input") -> Value:
+        return self.add(ops.Input(index=index, ctype=ctype, name=name))
+
+    def constant(self, values: int | Ints, name: str = "constant") -> Value:
+        """A number, or one for each lane."""
+        return self.add(ops.Constant(values=tuple(np.ravel(values).tolist()), name=name))
+
+    def add(self, op: ops.AnyOp, *operands: Operand) -> Value:
+        values = [it if isinstance(it, Value) else self.constant(it, op.name) for it in operands]
+        op = replace(op, args=tuple(value.step for value in values))
+        found = range_of(op, self.ranges)
+        if op.args and np.array_equal(found.lows, found.highs):
+            return self.constant(found.lows, op.name)
+        simpler = _simplified(op, values)
+        if simpler is not None and simpler.range.lanes == found.lanes:
+            return simpler
+        step = self._known.setdefault(replace(op, name="value", note=""), len(self.steps))
+        if step == len(self.steps):
+            self.steps.append(op)
+            self.ranges.append(found)
+        return Value(self, step)
+
+    def finish(self, results: Sequence[Value]) -> Program:
+        """The steps that the results need: the output fields, then the status."""
+        needed = {result.step for result in results}
+        for step in reversed(range(len(self.steps))):
+            if step in needed:
+                needed.update(self.steps[step].args)
+        numbers = {step: number for number, step in enumerate(sorted(needed))}
+        kept = (self.steps[step] for step in numbers)
+        steps = [replace(op, args=tuple(numbers[arg] for arg in op.args)) for op in kept]
+        return Program(steps, [numbers[result.step] for result in results])
+
+
+def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
+    """The same value by a cheaper step, or by none."""
+    fixed = [it.range.low if it.range.low == it.range.high else None for it in operands]
+    match op, fixed:
+        case ops.Add() | ops.Subtract() | ops.Either(), [_, 0]:
+            return operands[0]
+        case ops.Add() | ops.Either(), [0, _]:
+            return operands[1]
+        case ops.Multiply(shift=shift), [_, int(factor)] if (
+            factor.bit_count() == 1 and 0 < factor <= 1 << shift
+        ):
+            return operands[0] >> (shift - factor.bit_length() + 1)
+        case ops.Select(), [int(condition), _, _]:
+            return operands[1 if condition else 2]
+        case ops.Absolute(), _ if operands[0].range.low >= 0:
+            return operands[0]
+        case ops.Window(low=low, high=high), _ if (
+            low <= operands[0].range.low <= operands[0].range.high <= high
+        ):
+            return operands[0] - low
+        case ops.Minimum() | ops.Maximum(), _:
+            for lesser, greater in (operands, operands[::-1]):
+                if (lesser.range.highs <= greater.range.lows).all():
+                    return lesser if isinstance(op, ops.Minimum) else greater
+    return None
+
+
+def unrolled(program: Program) -> Program:
+    """The same bits with no lanes: faster, larger, and free of every weight that is zero."""
+    builder = Builder()
+    pairwise: dict[str, ops.AnyOp] = {"sum": ops.Add(), "min": ops.Minimum(), "max": ops.Maximum()}
+    lanes: list[list[Value]] = []
+    for op in program.steps:
+        operands = [lanes[arg] for arg in op.args]
+        if isinstance(op, ops.Constant):
+            lanes.append([builder.constant(value, op.name) for value in op.values])
+        elif isinstance(op, ops.Reduce):
+            join = replace(pairwise[op.how], name=op.name)
+            lanes.append([reduce(lambda *pair, join=join: builder.add(join, *pair), operands[0])])  # type: ignore[misc]
+        else:
+            count = max(map(len, operands), default=1)
+            lanes.append([builder.add(op, *(it[lane % len(it)] for it in operands)) for lane in range(count)])
+    return builder.finish([lanes[result][0] for result in program.results])

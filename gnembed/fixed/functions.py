@@ -1,0 +1,65 @@
+"""A function of reals, read from a table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.fixed.layouts import Layout
+from gnembed.fixed.real import Real
+from gnembed.fixed.tables import Tabulator
+
+# A layout with a narrower fraction is faster, which is worth about this many more bytes.
+_BYTES_FOR_SPEED = 48
+# Least squares overshoots a function's extremes a little.
+_OVERSHOOT = 1 / 64
+
+
+@dataclass(frozen=True)
+class Function:
+    """`max_slope` bounds how much it magnifies an error in its argument."""
+
+    name: str
+    value: Callable[[Floats], Floats]
+    max_slope: float
+
+
+def tabulated(function: Function, reals: Sequence[Real], tolerance: float, bits: int) -> list[Real]:
+    """The function of each real, from one table of `bits`-wide entries with about this RMS error.
+
+    The reals share a step and an origin, and span few enough steps to try them all.
+    """
+    low, high = min(it.value.range.low for it in reals), max(it.value.range.high for it in reals)
+    exact = function.value(reals[0].origin + reals[0].step * np.arange(low, high + 1))
+    if np.ptp(exact) <= tolerance / 8:
+        middle, half = float(exact.min() + exact.max()) / 2, float(np.ptp(exact)) / 2
+        return [Real(it.value.times(0), 1.0, middle, function.max_slope * it.error + half) for it in reals]
+    origin = float(exact.min() - _OVERSHOOT * np.ptp(exact))
+    step = float((1 + 2 * _OVERSHOOT) * np.ptp(exact) / (2**bits - 1))
+
+    def in_steps(at: Ints) -> Floats:
+        return (exact[at - low] - origin) / step
+
+    first, last = _active_part(exact, tolerance)
+    tabulator = Tabulator(in_steps, low + first, low + last, limits=(0, 2**bits - 1))
+    layouts = tabulator.search.even(max(tolerance / step, 0.2)) or [tabulator.search.finest(even=True)]
+    table = tabulator.table(_fastest_of_the_small(layouts, bits // 8))
+    error = step * table.worst_error(in_steps, low, high)
+    read = [
+        Real(table.read(it.value, function.name), step, origin, function.max_slope * it.error + error)
+        for it in reals
+    ]
+    return [it.named(function.name) for it in read]
+
+
+def _active_part(exact: Floats, tolerance: float) -> tuple[int, int]:
+    """Without the level ends, where cutting them off pays for the clamp."""
+    first = max(0, int(np.argmax(np.abs(exact - exact[0]) > tolerance)) - 1)
+    last = len(exact) - 1 - max(0, int(np.argmax(np.abs(exact[::-1] - exact[-1]) > tolerance)) - 1)
+    return (first, last) if 0 < last - first < 0.7 * len(exact) else (0, len(exact) - 1)
+
+
+def _fastest_of_the_small(layouts: list[Layout], entry_size: int) -> Layout:
+    fewest = min(layout.entries for layout in layouts)
+    return next(layout for layout in layouts if (layout.entries - fewest) * entry_size <= _BYTES_FOR_SPEED)

@@ -1,0 +1,115 @@
+"""The one table builder, for activations and for whole one-input models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.fixed import ops
+from gnembed.fixed.builder import Builder, Value
+from gnembed.fixed.layouts import Layout, LayoutSearch
+from gnembed.fixed.program import interpret
+from gnembed.fixed.ranges import LIMITS, narrowest, size_of
+
+_MOST_SAMPLES = 1 << 16
+_POINTS_AT_ONCE = 1 << 16
+
+Sampled = Callable[[Ints], Floats]
+
+
+def direction_of(values: Floats | Ints) -> int:
+    """1 where the values never fall, else -1 where they never rise, else 0."""
+    steps = np.diff(values)
+    return 1 if (steps >= 0).all() else -1 if (steps <= 0).all() else 0
+
+
+@dataclass(frozen=True)
+class Table:
+    """Stands for a function on the integers from `low`, and holds its end values beyond them."""
+
+    low: int
+    layout: Layout
+    entries: tuple[int, ...]
+
+    def read(self, value: Value, name: str) -> Value:
+        offset = value.window(self.low, self.low + self.layout.span)
+        least, most = min(self.entries), max(self.entries)
+        # Counting from the least entry makes them unsigned, and often narrower.
+        plain, counted = narrowest(least, most), narrowest(0, most - least)
+        base = 0 if plain == counted or size_of(counted) == 4 else least
+        table = tuple(entry - base for entry in self.entries)
+        found = self.layout.position(offset, name).then(
+            ops.Interpolate(table=table, bits=self.layout.cell_bits)
+        )
+        return found.named(name) + base
+
+    def worst_error(self, function: Sampled, low: int, high: int) -> float:
+        """Against the function, over every integer of low..high."""
+        builder = Builder()
+        program = builder.finish([self.read(builder.input(0, "int32_t"), "table")])
+        starts = range(low, high + 1, _POINTS_AT_ONCE)
+        blocks = (np.arange(start, min(start + _POINTS_AT_ONCE, high + 1)) for start in starts)
+        return max(float(np.abs(interpret(program, at[:, None])[:, 0] - function(at)).max()) for at in blocks)
+
+
+class Tabulator:
+    """Builds tables of a function from the integers low..high to output steps.
+
+    `weight` says how much an error at each input counts; with `worst`, only the largest error does.
+    A function that only rises or only falls gets tables that do too; `direction` 1 or -1 forces that.
+    Entries stay within `limits`.
+    """
+
+    def __init__(
+        self,
+        function: Sampled,
+        low: int,
+        high: int,
+        *,
+        weight: Sampled | None = None,
+        worst: bool = False,
+        direction: int = 0,
+        limits: tuple[int, int] = LIMITS["int32_t"],
+    ) -> None:
+        self._low, self._limits, self._worst = low, limits, worst
+        self._offsets = (
+            np.linspace(0, high - low, min(high - low, _MOST_SAMPLES) + 1).round().astype(np.int64)
+        )
+        self._values = function(low + self._offsets)
+        self._weights = weight(low + self._offsets) if weight else np.ones(len(self._offsets))
+        self._direction = direction or direction_of(self._values)
+
+    @cached_property
+    def search(self) -> LayoutSearch:
+        return LayoutSearch(self._offsets, self._values, self._weights, worst=self._worst)
+
+    def layouts(self, tolerance: float) -> list[Layout]:
+        """Of each style, the smallest with about this error: RMS, or worst. At least one."""
+        return self.search.even(tolerance) + self.search.uneven(tolerance) or [self.search.finest()]
+
+    def table(self, layout: Layout) -> Table:
+        """The entries of least weighted squared error."""
+        place = layout.positions(self._offsets) / (1 << layout.cell_bits)
+        index, count = place.astype(np.int64), layout.entries
+        right = place - index
+        left, weights = 1 - right, self._weights / self._weights.mean()
+
+        def totals(at: Ints, terms: Floats) -> Floats:
+            return np.bincount(at, weights * terms, count + 1)[:count].astype(np.float64)
+
+        diagonal, beside = (
+            totals(index, left**2) + totals(index + 1, right**2),
+            totals(index, left * right)[:-1],
+        )
+        # A slight pull to the function's own value settles an entry that no input depends on.
+        pull = 1e-9 * (diagonal + np.roll(diagonal, 1) + np.roll(diagonal, -1)) + 1e-200
+        wanted = totals(index, left * self._values) + totals(index + 1, right * self._values)
+        wanted += pull * np.interp(np.arange(count), place, self._values)
+        entries = np.linalg.solve(np.diag(diagonal + pull) + np.diag(beside, 1) + np.diag(beside, -1), wanted)
+        if self._direction:
+            upward = entries[:: self._direction]
+            upward = (np.maximum.accumulate(upward) + np.minimum.accumulate(upward[::-1])[::-1]) / 2
+            entries = upward[:: self._direction]
+        return Table(self._low, layout, tuple(entries.round().clip(*self._limits).astype(np.int64).tolist()))

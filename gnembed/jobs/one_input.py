@@ -1,0 +1,78 @@
+"""A whole one-input model as a table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.fixed.builder import Value
+from gnembed.fixed.ranges import LIMITS
+from gnembed.fixed.real import Real
+from gnembed.fixed.tables import Table, Tabulator
+from gnembed.model.fields import EXHAUSTIVE_LIMIT, Input, Output
+
+# An input with too many steps to try them all is read to this many bits, which can all be tried.
+_COARSE_BITS = 21
+
+
+@dataclass(frozen=True)
+class OneInputFunction:
+    """An output as a function of the input's steps `low..high`, both in the file's units.
+
+    `max_slope` bounds its slope, and counts only where the input has too many steps to try.
+    """
+
+    function: Callable[[Floats], Floats]
+    max_slope: float
+    input: Input
+    output: Output
+    low: int
+    high: int
+
+    @property
+    def _dropped_bits(self) -> int:
+        is_wide = self.input.high - self.input.low >= EXHAUSTIVE_LIMIT
+        return (self.high - self.low).bit_length() - _COARSE_BITS if is_wide else 0
+
+    @property
+    def _last(self) -> int:
+        return (self.high - self.low) >> self._dropped_bits
+
+    def _readings(self, offsets: Ints) -> Floats:
+        """The middle of the inputs that share each offset."""
+        return (self.low + (offsets + 0.5) * 2**self._dropped_bits - 0.5) / self.input.scale
+
+    def _in_steps(self, offsets: Ints) -> Floats:
+        return (self.function(self._readings(offsets)) * self.output.scale).clip(*LIMITS[self.output.ctype])
+
+    def tabulator(
+        self,
+        *,
+        weight: Callable[[Floats], Floats] | None = None,
+        worst: bool = False,
+        direction: int = 0,
+        limits: tuple[int, int] | None = None,
+    ) -> Tabulator:
+        """Its tolerances and limits are in the output's steps."""
+        return Tabulator(
+            self._in_steps,
+            0,
+            self._last,
+            weight=None if weight is None else lambda offsets: weight(self._readings(offsets)),
+            worst=worst,
+            direction=direction,
+            limits=limits or LIMITS[self.output.ctype],
+        )
+
+    def read(self, table: Table, reading: Value) -> tuple[Value, float | None]:
+        """The output, and a derived bound where verifying cannot find one by trying every input."""
+        offset = reading.window(self.low, self.high).named(
+            f"{self.input.name}_offset", f"from {self.low}, held"
+        )
+        coarse = Real(offset, 1 / self.input.scale).coarser(self._dropped_bits)
+        value = table.read(coarse.value, self.output.name)
+        if not self._dropped_bits:
+            return value, None
+        table_error = table.worst_error(self._in_steps, 0, self._last) / self.output.scale
+        return value, table_error + self.max_slope * float(np.max(coarse.error))

@@ -1,0 +1,50 @@
+"""From users' names to C identifiers that compile in any firmware."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+
+_KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue
+decltype default delete do double dynamic_cast else enum explicit export extern false float for friend goto if
+inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public
+register reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct
+switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned
+using virtual void volatile wchar_t while xor xor_eq"""
+# Lower-case macros of the C library, of compilers and of the Arduino core.
+_MACROS = """abs assert bit cli complex constrain degrees errno i386 imaginary interrupts linux max min noreturn
+offsetof radians round sei sq stderr stdin stdout unix word"""
+_OURS = "missing"
+RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_OURS}".split())
+
+_SPELLED = str.maketrans({"%": " percent ", "µ": "u", "μ": "u", "Ω": " ohm ", "\u2126": " ohm ", "ß": "ss"})
+_LONGEST = 40
+
+
+def snake_case(text: str, fallback: str) -> str:
+    """Lower-case ASCII words, led by `fallback` where the text does not start with a letter."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.translate(_SPELLED)))
+    words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z]{2})(?=[A-Z])", " ", plain).lower())
+    if not words or words[0][0].isdigit():
+        words.insert(0, fallback)
+    return "_".join(words)[:_LONGEST].rstrip("_")
+
+
+def is_reserved(name: str) -> bool:
+    return name in RESERVED or re.fullmatch(r"u?int\w*_t", name) is not None
+
+
+def is_identifier(name: str) -> bool:
+    return re.fullmatch(f"[A-Za-z][A-Za-z0-9_]{{0,{_LONGEST - 1}}}", name) is not None and "__" not in name
+
+
+def unique(name: str, taken: Collection[str]) -> str:
+    """The name, numbered if need be. Macros are in upper case, so names may not differ by case alone."""
+    used = {other.lower() for other in taken}
+    candidates = (name if number == 1 else f"{name}_{number}" for number in range(1, len(used) + 2))
+    return next(candidate for candidate in candidates if candidate.lower() not in used)
+
+
+def field_name(column: str, taken: Collection[str]) -> str:
+    name = snake_case(column, "column")
+    return unique(f"{name}_value" if is_reserved(name) else name, taken)

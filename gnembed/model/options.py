@@ -1,0 +1,29 @@
+"""What a user can ask of a job. The command line and the model file share it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Form = Literal["neuron", "table"]
+
+
+class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """`ranges`, `scales` and `fields` are by column."""
+
+    seed: int = 0
+    outputs: list[str] | None = None
+    max_error: float | None = None
+    max_flash: int | None = None
+    max_cycles: int | None = None
+    chip: str = "atmega328p"
+    ranges: dict[str, tuple[float, float]] = {}
+    scales: dict[str, float] = {}
+    fields: dict[str, str] = {}
+    neuron: Literal["bank", "paper"] = "bank"
+    form: Literal["auto"] | Form = "auto"
+    false_alarm: float = 0.001
+    tail: Literal["low", "high", "both"] = "both"
+
+    @property
+    def has_budget(self) -> bool:
+        return (self.max_error, self.max_flash, self.max_cycles) != (None, None, None)
