@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -137,15 +137,13 @@ def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
 def unrolled(program: Program) -> Program:
     """The same bits with no lanes: faster, larger, and free of every weight that is zero."""
     builder = Builder()
-    pairwise: dict[str, ops.AnyOp] = {"sum": ops.Add(), "min": ops.Minimum(), "max": ops.Maximum()}
     lanes: list[list[Value]] = []
     for op in program.steps:
         operands = [lanes[arg] for arg in op.args]
         if isinstance(op, ops.Constant):
             lanes.append([builder.constant(value, op.name) for value in op.values])
         elif isinstance(op, ops.Reduce):
-            join = replace(pairwise[op.how], name=op.name)
-            lanes.append([reduce(lambda *pair, join=join: builder.add(join, *pair), operands[0])])  # type: ignore[misc]
+            lanes.append([reduce(partial(builder.add, op.pairwise), operands[0])])
         else:
             count = max(map(len, operands), default=1)
             lanes.append([builder.add(op, *(it[lane % len(it)] for it in operands)) for lane in range(count)])

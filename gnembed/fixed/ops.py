@@ -124,15 +124,12 @@ class Maximum(Op, frozen=True):
 
 
 class Limited(Op, frozen=True):
-    """An operation on limits that lie within its operand's type."""
-
     low: Int32
     high: Int32
 
-    def check_limits(self, operand: Range) -> None:
-        least, most = LIMITS[operand.ctype]
-        if not least <= self.low <= self.high <= most:
-            raise ProgramError(f"the limits of {self.name} do not fit its operand")
+    def __post_init__(self) -> None:
+        if self.low > self.high:
+            raise ProgramError(f"the limits of {self.name} are the wrong way round")
 
 
 class Window(Limited, frozen=True):
@@ -140,10 +137,6 @@ class Window(Limited, frozen=True):
 
     def evaluate(self, *args: Ints) -> Ints:
         return args[0].clip(self.low, self.high) - self.low
-
-    def bounds(self, *args: Range) -> Range:
-        self.check_limits(args[0])
-        return Range.of(0, self.high - self.low, args[0].lanes)
 
 
 class Outside(Limited, frozen=True):
@@ -153,8 +146,8 @@ class Outside(Limited, frozen=True):
         return ((args[0] < self.low) | (args[0] > self.high)).astype(np.int64)
 
     def bounds(self, *args: Range) -> Range:
-        self.check_limits(args[0])
-        return Range.of(0, int(args[0].low < self.low or args[0].high > self.high), args[0].lanes)
+        lows, highs = args[0].lows, args[0].highs
+        return Range.around(*(self.evaluate(at) for at in (lows, highs, np.clip(self.low, lows, highs))))
 
 
 class Less(Op, frozen=True):
@@ -202,6 +195,11 @@ class Reduce(Op, frozen=True):
 
     def evaluate(self, *args: Ints) -> Ints:
         return np.asarray(getattr(np, self.how)(args[0], axis=0, keepdims=True))
+
+    @property
+    def pairwise(self) -> "Add | Minimum | Maximum":
+        """The operation that takes in one more lane."""
+        return (Add if self.how == "sum" else Minimum if self.how == "min" else Maximum)(name=self.name)
 
     def running(self, operand: Range) -> Range:
         """Covers every partial result of a loop over the lanes, and its starting value."""

@@ -14,8 +14,14 @@ using virtual void volatile wchar_t while xor xor_eq"""
 # Lower-case macros of the C library, of compilers and of the Arduino core.
 _MACROS = """abs assert bit cli complex constrain degrees errno i386 imaginary interrupts linux max min noreturn
 offsetof radians round sei sq stderr stdin stdout unix word"""
-_OURS = "missing"
-RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_OURS}".split())
+_OTHERS = "missing ptrdiff_t size_t"
+RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_OTHERS}".split())
+
+# A NAME.h of one of these names would hide a system header.
+_HEADERS = """alloca arduino assert complex ctype eeprom endian errno features fenv float inttypes io limits locale
+main malloc math memory print setjmp signal spi stdarg stdbool stddef stdint stdio stdlib stream string strings
+threads time unistd wchar wire"""
+SYSTEM_FILES = frozenset(_HEADERS.split())
 
 _SPELLED = str.maketrans({"%": " percent ", "µ": "u", "μ": "u", "Ω": " ohm ", "\u2126": " ohm ", "ß": "ss"})
 _LONGEST = 40
@@ -48,3 +54,8 @@ def unique(name: str, taken: Collection[str]) -> str:
 def field_name(column: str, taken: Collection[str]) -> str:
     name = snake_case(column, "column")
     return unique(f"{name}_value" if is_reserved(name) else name, taken)
+
+
+def model_name(file_stem: str) -> str:
+    name = snake_case(file_stem, "model")
+    return f"{name}_model" if name in SYSTEM_FILES else name

@@ -1,0 +1,13 @@
+/* a * b / 2^8, rounded down */
+GN_INLINE uint16_t gn_high_u16_u8(uint16_t a, uint8_t b)
+{
+#if GN_AVR_ASSEMBLY
+    uint16_t high;
+    __asm__("mul %B1, %2\n\t" "movw %A0, r0\n\t"
+            "mul %A1, %2\n\t" "add %A0, r1\n\t" "clr r1\n\t" "adc %B0, r1"
+            : "=&r"(high) : "r"(a), "r"(b));
+    return high;
+#else
+    return (uint16_t)(((uint32_t)a * b) >> 8);
+#endif
+}

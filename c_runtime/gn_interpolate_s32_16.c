@@ -1,0 +1,7 @@
+/* The line from entry[0] to entry[1] at fraction / 2^16, to the nearest. Neighbours differ by under 2^15. */
+GN_INLINE int32_t gn_interpolate_s32_16(const int32_t *entry, uint16_t fraction)
+{
+    uint16_t rise;
+    const int32_t left = gn_read_rise(entry, &rise);
+    return left + ((int32_t)gn_blend_16(32768u, (uint16_t)(rise + 32768u), fraction) - 32768);
+}
