@@ -14,7 +14,9 @@ Fitness = Callable[[Floats], Floats]
 class Search(Protocol):
     """Finds a position of low loss in the unit cube. Benchmarks swap the swarm for other searches."""
 
-    def __call__(self, fitness: Fitness, dimensions: int, rng: np.random.Generator) -> tuple[Floats, float]: ...
+    def __call__(
+        self, fitness: Fitness, dimensions: int, rng: np.random.Generator
+    ) -> tuple[Floats, float]: ...
 
 
 def swarm(

@@ -1,0 +1,105 @@
+"""Fits banks of growing size to a regression's rows, each with honest held-out predictions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.jobs.regress.paper import paper_bank
+from gnembed.jobs.regress.rows import Rows
+from gnembed.neuron.bank import Bank
+from gnembed.training.growth import grow, settle
+from gnembed.training.holdout import at_most, held_out_folds
+from gnembed.training.parts import Parts
+from gnembed.training.swarm import Search, swarm
+
+HELD_ROWS = 5000
+GROWTH_ROWS = 6000  # shared by the folds
+FINAL_ROWS = 30_000
+EXACT = 1e-5  # of a target's span: below this, 16-bit outputs show no difference
+
+
+@dataclass(frozen=True)
+class Fit:
+    bank: Bank  # trained on the held-out rows too; its outputs are in the targets' units
+    held_rows: Ints
+    held_out: Floats  # held rows x targets, each from a bank of this size that was grown without that row
+
+
+@dataclass(frozen=True)
+class _Size:
+    """What the folds made of one number of parts."""
+
+    parts: list[Parts]
+    held_out: Floats
+    error: float
+
+
+def fit_curves(
+    x: Floats,
+    y: Floats,
+    *,
+    seed: int,
+    paper: bool = False,
+    direction: Sequence[int] | None = None,
+    thorough: bool = False,
+    search: Search = swarm,
+    progress: Callable[[str], None] = lambda _: None,
+) -> list[Fit]:
+    """Banks from no parts upwards, for `x` (rows x inputs, in file order, in -1..1) and `y` (rows x targets).
+
+    `direction` gives each target of a one-input curve a sign (or 0) that every term of the bank follows.
+    `thorough` grows for longer and keeps every size. `paper` gives just the 2006 neuron.
+    """
+    rng = np.random.default_rng(seed)
+    rows = Rows(x, y, direction)
+    folds = held_out_folds(x[:, rows.varying], rng)
+    training = [np.delete(np.arange(len(x)), held) for held in folds]
+    folds = [at_most(HELD_ROWS // len(folds), held, rng) for held in folds]
+    held_rows, everything = np.concatenate(folds), np.arange(len(x))
+    order = held_rows.argsort()
+    if not rows.is_curve:  # a curve's rows are averaged in bins instead
+        training = [at_most(max(GROWTH_ROWS // len(folds), 2000), kept, rng) for kept in training]
+        everything = at_most(FINAL_ROWS, everything, rng)
+
+    def predict(banks: list[Bank]) -> Floats:
+        return np.concatenate([bank.values(x[held]) for bank, held in zip(banks, folds, strict=True)])[order]
+
+    held_rows = held_rows[order]
+    if paper:
+        banks = [paper_bank(rows, kept, search, rng) for kept in training]
+        return [Fit(paper_bank(rows, everything, search, rng), held_rows, predict(banks))]
+
+    samples = [rows.sample(kept) for kept in training]
+    solutions = [settle(sample, Parts.none(rows.inputs)) for sample in samples]
+    sizes: list[_Size] = []
+    while True:
+        held_out = predict([rows.bank(solution) for solution in solutions])
+        error = float(np.sqrt(np.mean(((held_out - y[held_rows]) / rows.deviation) ** 2)))
+        sizes.append(_Size([solution.parts for solution in solutions], held_out, error))
+        if _grown([size.error for size in sizes], rows, thorough):
+            break
+        progress(f"placing part {len(sizes)}")
+        solutions = [
+            grow(sample, solution.parts, sample.kinds, search, rng)
+            for sample, solution in zip(samples, solutions, strict=True)
+        ]
+
+    progress("polishing on all rows")
+    whole, fits, best = rows.sample(everything), [], np.inf
+    for size in sizes:
+        if thorough or size.error < best:
+            best = size.error
+            start = min(size.parts, key=lambda parts: whole.problem(parts)[1])
+            fits.append(Fit(rows.bank(settle(whole, start)), held_rows, size.held_out))
+    return fits
+
+
+def _grown(errors: list[float], rows: Rows, thorough: bool) -> bool:
+    """Whether to stop, given the held-out error of each size so far."""
+    parts = len(errors) - 1
+    if parts >= rows.most_parts * (1.5 if thorough else 1) or errors[-1] < EXACT * rows.least_span:
+        return True
+    patience = (3 + parts // 6 if rows.is_curve else 3) * (2 if thorough else 1)
+    return parts >= patience and min(errors[-patience:]) > 0.985 * min(errors[:-patience])

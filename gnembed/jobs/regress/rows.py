@@ -1,0 +1,57 @@
+"""A regression's rows as training sees them, and the way back to the caller's columns and units."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.neuron.bank import Bank
+from gnembed.training.curve import Curve
+from gnembed.training.growth import Sample
+from gnembed.training.least_squares import Solution
+from gnembed.training.surface import Surface, prune_inputs
+
+
+class Rows:
+    """Leaves out constant inputs, and gives each target a mean of 0 and a deviation of 1."""
+
+    def __init__(self, x: Floats, y: Floats, direction: Sequence[int] | None) -> None:
+        self.varying = np.ptp(x, axis=0) > 0
+        self.inputs = int(self.varying.sum())
+        self.is_curve = self.inputs == 1
+        self.signs = np.array(direction, float) if direction is not None and any(direction) else None
+        span = np.ptp(y, axis=0)
+        self.mean = y.mean(axis=0)
+        # By way of the span, since the squares of extreme units leave the range of a float.
+        self.deviation = ((y - self.mean) / span).std(axis=0) * span
+        self.least_span = float((span / self.deviation).min())
+        self._x, self._y = x, y
+        # A bank with more weights than the data have values cannot be told from a smaller one.
+        if self.is_curve:
+            self.most_parts = min(40, len(np.unique(x[:, self.varying])) * 2 // 3)
+        else:
+            self.most_parts = min(12, len(x) // (self.inputs + 1)) if self.inputs else 0
+
+    def sample(self, chosen: Ints, only_target: int | None = None) -> Sample:
+        """These rows, for a bank; or for the paper's neuron, which has one target and no linear term."""
+        linear = only_target is None
+        targets = slice(None) if linear else [only_target]
+        x = np.ascontiguousarray(self._x[chosen][:, self.varying].T)
+        y = np.ascontiguousarray(((self._y[chosen] - self.mean) / self.deviation).T[targets])
+        if not self.is_curve:
+            return Surface(x, y, linear=linear)
+        return Curve(x, y, linear=linear, signs=None if self.signs is None else self.signs[targets])
+
+    def bank(self, solution: Solution, only_target: int | None = None) -> Bank:
+        """The solution over all input columns, less those that it can do without, in the targets' units."""
+        targets = slice(None) if only_target is None else [only_target]
+        used = self.varying.copy()
+        if self.inputs > 1:
+            solution, used[self.varying] = prune_inputs(solution)
+        bank, scale = solution.bank(used), self.deviation[targets]
+        return Bank(
+            bank.parts,
+            (bank.bias * scale + self.mean[targets]).tolist(),
+            (bank.linear * scale[:, None]).tolist(),
+            (bank.mix * scale[:, None]).tolist(),
+        )

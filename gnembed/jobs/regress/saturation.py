@@ -1,0 +1,55 @@
+"""Finds the rows in which an input sits at the end of its converter's range."""
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats
+
+LEAST_LEVELS = 6  # with fewer, an input is a switch or a setting, and its ends are like any other level
+NEIGHBOURS = 300
+
+
+def _trend_and_scatter(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """A linear fit's weights, the constant first, and the RMS that it leaves of each target."""
+    design = np.column_stack([np.ones(len(x)), x])
+    weights, _, rank, _ = np.linalg.lstsq(design, y, rcond=1e-9)
+    squares = ((y - design @ weights) ** 2).sum(axis=0)
+    return weights.astype(np.float64), np.sqrt(squares / max(len(x) - int(rank), 1))
+
+
+def _end_is_saturated(depth: Floats, others: Floats, y: Floats) -> bool:
+    """`depth` is the input's distance from the end in question."""
+    pile, inner = np.flatnonzero(depth == 0), np.flatnonzero(depth > 0)
+    if len(pile) < 2:
+        return False
+    # As many rows as the pile has, within reason, and enough levels of the input to show a trend.
+    inner = inner[np.argsort(depth[inner], kind="stable")]
+    levels = np.unique(depth[inner])
+    count = max(
+        min(len(pile), NEIGHBOURS), 5 * (others.shape[1] + 1) - 1, int((depth[inner] <= levels[1]).sum())
+    )
+    near = inner[:count]
+    weights, usual = _trend_and_scatter(np.column_stack([depth[near], others[near]]), y[near])
+    # Other inputs may explain the pile's targets, and may range further there than nearby.
+    wide = inner[:: max(1, len(inner) // 5000)] if others.size else near
+    usual = np.maximum(usual, _trend_and_scatter(np.column_stack([depth[wide], others[wide]]), y[wide])[1])
+    scatter = _trend_and_scatter(others[pile], y[pile])[1]
+    # Rounding the input hides up to one level's worth of the target at every level.
+    rounding = np.abs(weights[1]) * np.diff(levels, prepend=0).min() / 2
+    # Few neighbours, or few rows in the pile, differ more by chance.
+    margin = 2 + 8 / min(len(pile), len(near))
+    return bool((scatter > margin * np.maximum(usual, rounding) + 1e-6).any())
+
+
+def saturated_rows(x: Floats, y: Floats) -> Bools:
+    """Rows at an input's lowest or highest value, if the targets differ far more there than just inside it."""
+    saturated = np.zeros(len(x), bool)
+    x, y = ((a - a.min(axis=0)) / np.where(np.ptp(a, axis=0) > 0, np.ptp(a, axis=0), 1) for a in (x, y))
+    for i, column in enumerate(x.T):
+        piled = [end for end in (0, 1) if np.count_nonzero(column == end) > 1]
+        if piled and len(np.unique(column)) >= LEAST_LEVELS:
+            for end in piled:
+                # The other end's pile, saturated or not, says nothing about this one.
+                rows = column != 1 - end
+                if _end_is_saturated(np.abs(column[rows] - end), np.delete(x[rows], i, axis=1), y[rows]):
+                    saturated |= column == end
+    return saturated

@@ -1,0 +1,95 @@
+"""Training rows with one input, where the spacing of the points says how narrow a part may be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.training.guards import guard_points, spikes
+from gnembed.training.least_squares import Problem, Solution
+from gnembed.training.parts import PRODUCT, SUM, Parts
+
+GUARD_WEIGHT = 0.1
+STIFFNESS = 4.0
+RIDGE = 1.0
+
+BINS = 400
+# By kind: the most that a net may change between neighbouring points.
+_STEEPEST = np.array([6.0, 1.5])
+
+
+def _binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """Means and counts of runs of the rising `x`. No run holds many of the rows or much of the range."""
+    levels = np.searchsorted(x, x)
+    starts = np.flatnonzero(np.diff(levels, prepend=-1))
+    if len(starts) > BINS:
+        by_rank, by_place = levels * BINS // len(x), np.floor((x - x[0]) / (x[-1] - x[0]) * BINS)
+        # The ends are often the steepest stretches, and nothing lies beyond them to lean on.
+        ends = np.concatenate([starts[:8], starts[-8:]])
+        starts = np.union1d(np.flatnonzero(np.diff(by_rank + by_place, prepend=-1)), ends)
+    counts = np.diff(starts, append=len(x)).astype(np.float64)
+    return np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts, axis=1) / counts, counts
+
+
+class Curve:
+    """A `growth.Sample`. `x` is 1 x rows and takes at least two values; `y` is targets x rows."""
+
+    new_kind_cost = 0.0
+
+    def __init__(self, x: Floats, y: Floats, *, linear: bool = True, signs: Floats | None = None) -> None:
+        order = np.argsort(x[0], kind="stable")
+        order = order[~np.any([spikes(target[order]) for target in y], axis=0)]
+        self._x, means, self._counts = _binned(x[0, order], y[:, order])
+        guard_x, guard_y, self._doubt = guard_points(self._x, means)
+        self._problem = Problem(
+            np.concatenate([self._x, guard_x])[None],
+            np.concatenate([means, guard_y], axis=1),
+            np.concatenate([np.sqrt(self._counts), np.zeros(len(guard_x))]),
+            1e-11 * len(order),
+            linear,
+            signs,
+        )
+        self._span = max(float(np.ptp(means, axis=1).max()), 1.0)
+        gaps = np.diff(self._x, prepend=self._x[0], append=self._x[-1])
+        gaps[[0, -1]] = gaps[[1, -2]]
+        self._spacing = (gaps[1:] + gaps[:-1]) / 2
+        # Half by rank and half by place: dense stretches and wide ones both get their share of the swarm.
+        self._share = (np.linspace(0, 1, len(self._x)) + (self._x - self._x[0]) / np.ptp(self._x)) / 2
+        self.kinds: Sequence[int] = (SUM, PRODUCT) if signs is None else (SUM,)
+
+    def problem(self, parts: Parts) -> tuple[Problem, float]:
+        points, floor = len(self._x), self._problem.ridge
+        residuals = Solution(self._problem, parts, np.zeros(2 * len(parts))).residuals
+        freedom = max(points - 2 - 3 * len(parts), points / 4)
+        noise = float((residuals**2).sum()) / (freedom * len(residuals)) + 1e-11
+        guard_weights = GUARD_WEIGHT * noise / (noise / np.median(self._counts) + self._doubt)
+        root_weights = np.sqrt(np.concatenate([self._counts, guard_weights]))
+        ridge = floor + RIDGE * noise / self._span**2
+        return replace(self._problem, root_weights=root_weights, ridge=ridge), noise
+
+    def limits(self, parts: Parts) -> tuple[Parts, Floats, Floats]:
+        centres = parts.anchors - parts.offsets / parts.gains
+        parts = parts.anchored_at(centres.clip(self._x[0], self._x[-1]))
+        steepest, reach = self._steepest(parts)[:, 0], np.where(parts.kinds == SUM, 10.0, 3.0)
+        low = np.column_stack([np.full(len(parts), 0.05), -reach])
+        return parts, low.ravel(), np.column_stack([steepest, reach]).ravel()
+
+    def stiffness(self, parts: Parts) -> Floats:
+        stiffness = np.zeros(2 * len(parts))
+        stiffness[::2] = STIFFNESS / self._steepest(parts)[:, 0] ** 2
+        return stiffness
+
+    def dimensions(self, kind: int) -> int:
+        return 2
+
+    def decode(self, kind: int, positions: Floats) -> Parts:
+        place = 1.2 * positions[:, :1] - 0.1
+        anchors = np.interp(place, self._share, self._x)
+        # Past either end, the centre leaves the data, which then see only the part's tail.
+        offsets = (place.clip(0, 1) - place) * (40 if kind == SUM else 15)
+        parts = Parts(np.full(len(positions), kind), anchors, np.ones_like(anchors), offsets)
+        return replace(parts, gains=0.5 * (2 * self._steepest(parts)) ** positions[:, 1:])
+
+    def _steepest(self, parts: Parts) -> Floats:
+        return np.asarray(_STEEPEST[parts.kinds, None] / np.interp(parts.anchors, self._x, self._spacing))

@@ -1,0 +1,50 @@
+"""Which rows to hold out: blocks of a log, single points of a curve or a table."""
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+
+FOLDS = 5
+LEAVE_ONE_OUT_ROWS = 14
+LOG_BLOCKS = 20
+ENOUGH_HELD_ROWS = 400
+
+
+def is_log(x: Floats) -> bool:
+    """Whether the rows (x is rows x inputs) follow a wandering signal, so that neighbours share their errors."""
+    if len(x) < 5 * LOG_BLOCKS:
+        return False
+    # A table lists each combination of its inputs' levels once, or sweeps its one input once.
+    if x.shape[1] == 1:
+        ranks = np.searchsorted(np.sort(x[:, 0]), x[:, 0])
+        if abs(np.corrcoef(ranks, np.arange(len(x)))[0, 1]) > 0.95:
+            return False
+    elif np.prod([float(len(np.unique(column))) for column in x.T]) <= 2 * len(x):
+        changes = np.diff(x, axis=0).any(axis=1).sum()
+        if changes < np.prod([len(np.unique(column)) for column in x.T]):
+            return False
+    return any(np.mean(np.diff(column) ** 2) < 0.5 * column.var() for column in x.T)
+
+
+def held_out_folds(x: Floats, rng: np.random.Generator) -> list[Ints]:
+    """Disjoint sets of rows, each to be predicted by a model trained on all other rows."""
+    rows = len(x)
+    count = rows if rows <= LEAVE_ONE_OUT_ROWS else FOLDS
+    order = np.argsort(x[:, 0], kind="stable") if x.shape[1] == 1 else rng.permutation(rows)
+    fold = np.empty(rows, np.int64)
+    if is_log(x):
+        fold[:], wanted = np.arange(rows) * LOG_BLOCKS // rows % count, count
+    else:
+        fold[order], wanted = np.arange(rows) % count, min(count, -(-ENOUGH_HELD_ROWS * count // rows))
+    if x.shape[1] == 1:
+        # The C never extrapolates, so a curve's ends are no test of it.
+        fold[order[[0, -1]]] = -1
+    folds = [
+        np.flatnonzero(fold == (2 + 2 * i) % count if count == FOLDS else fold == i) for i in range(wanted)
+    ]
+    return [held for held in folds if len(held)]
+
+
+def at_most(count: int, rows: Ints, rng: np.random.Generator) -> Ints:
+    """The rows, or a random `count` of them, in order."""
+    return rows if len(rows) <= count else np.sort(rng.choice(rows, count, replace=False))

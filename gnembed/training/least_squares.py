@@ -1,0 +1,91 @@
+"""Penalised least squares for given parts: the output weights are solved, never searched for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats
+from gnembed.neuron.bank import Bank
+from gnembed.training.parts import Parts
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise the weighted squared error plus `ridge` times the squared output weights."""
+
+    x: Floats  # inputs x rows
+    y: Floats  # targets x rows
+    root_weights: Floats
+    ridge: float
+    linear: bool = True  # whether the bank has a linear term
+    signs: Floats | None = None  # for each target, the sign of all its weights; 0 leaves them free
+
+    def design(self, parts: Parts) -> Floats:
+        """Columns x rows, weighted: the constant, the inputs, the parts."""
+        design = np.concatenate([np.ones((1, self.x.shape[1])), self.x * self.linear, parts.values(self.x)])
+        design *= self.root_weights
+        return design
+
+    def rows(self, chosen: Bools) -> "Problem":
+        """The problem on some of its rows, which carry the weight of all."""
+        root_weights = self.root_weights[chosen] / np.sqrt(chosen.mean())
+        return replace(self, x=self.x[:, chosen], y=self.y[:, chosen], root_weights=root_weights)
+
+
+def _signed_weights(gram: Floats, moments: Floats, sign: float) -> Floats:
+    """One target's least-squares weights, all of that sign except the first, the bias."""
+    from scipy.optimize import nnls
+
+    upper = np.linalg.cholesky(gram).T
+    wanted = np.linalg.solve(upper.T, moments)
+    rest = sign * nnls(upper[1:, 1:], sign * wanted[1:], maxiter=30 * len(gram))[0]
+    return np.concatenate([[(wanted[0] - upper[0, 1:] @ rest) / upper[0, 0]], rest])
+
+
+class Solution:
+    """The best output weights for `parts`. `stiffness` penalises the square of each of the parts' parameters."""
+
+    def __init__(self, problem: Problem, parts: Parts, stiffness: Floats) -> None:
+        self.problem, self.parts, self.stiffness = problem, parts, stiffness
+        self._design = problem.design(parts)
+        self._gram = self._design @ self._design.T
+        self._gram.flat[len(self._gram) + 1 :: len(self._gram) + 1] += problem.ridge
+        wanted = problem.y * problem.root_weights
+        moments = self._design @ wanted.T
+        self.weights: Floats = np.linalg.solve(self._gram, moments).astype(np.float64, copy=False)
+        if problem.signs is not None:
+            for target in np.flatnonzero(problem.signs):
+                self.weights[:, target] = _signed_weights(
+                    self._gram, moments[:, target], problem.signs[target]
+                )
+        self.residuals: Floats = wanted - self.weights.T @ self._design
+        self.loss = float(
+            np.vdot(self.residuals, self.residuals)
+            + problem.ridge * np.vdot(self.weights[1:], self.weights[1:])
+            + stiffness @ parts.parameters**2
+        )
+
+    @property
+    def mix(self) -> Floats:
+        """Parts x targets."""
+        return self.weights[1 + len(self.problem.x) :]
+
+    def normal_equations(self) -> tuple[Floats, Floats]:
+        """For the parts' parameters, with the output weights following them (variable projection)."""
+        tangents = self.parts.tangents(self.problem.x)
+        tangents *= self.problem.root_weights
+        mix = self.mix.repeat(2 * len(self.problem.x), axis=0)
+        # A weight that its sign holds at zero cannot follow.
+        follows = self.weights.any(axis=1)
+        overlap = (self._design @ tangents.T)[follows]
+        matrix = tangents @ tangents.T - overlap.T @ np.linalg.solve(self._gram[follows][:, follows], overlap)
+        downhill = ((tangents @ self.residuals.T) * mix).sum(axis=1)
+        return matrix * (mix @ mix.T) + np.diag(
+            self.stiffness
+        ), downhill - self.stiffness * self.parts.parameters
+
+    def bank(self, used: Bools) -> Bank:
+        """As a bank over a wider set of inputs, of which the problem has those marked in `used`."""
+        linear = np.zeros((len(self.problem.y), len(used)))
+        linear[:, used] = self.weights[1 : 1 + len(self.problem.x)].T
+        return Bank(self.parts.for_bank(used), self.weights[0].tolist(), linear.tolist(), self.mix.T.tolist())

@@ -1,0 +1,107 @@
+"""Training rows with several inputs, whose bank the chip evaluates in 16 bits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats
+from gnembed.training.least_squares import Problem, Solution
+from gnembed.training.parts import PRODUCT, SQUARES, SUM, Parts
+
+STIFFNESS = 1.0
+WEIGHT_COST = 1e-3
+
+ROUNDING = 1e-5  # the noise of a 16-bit term, relative to its weight
+# By kind: the largest gain and offset. They keep the nets in a range that 16 bits resolve.
+_LARGEST = np.array([16.0, 4.0, 5.0])
+_USUAL_GAIN = np.array([3.0, 1.0, 1.5])
+
+
+class Surface:
+    """A `growth.Sample`. `x` is inputs x rows; `y` is targets x rows."""
+
+    kinds: Sequence[int] = (SUM, SQUARES, PRODUCT)
+    new_kind_cost = 0.02
+
+    def __init__(self, x: Floats, y: Floats, *, linear: bool = True) -> None:
+        rows = x.shape[1]
+        self._problem = Problem(x, y, np.ones(rows), rows * ROUNDING**2, linear)
+        self._middle = x.mean(axis=1)
+        self._span = max(float(np.ptp(y, axis=1).max()), 1.0)
+
+    def problem(self, parts: Parts) -> tuple[Problem, float]:
+        rows = self._problem.x.shape[1]
+        residuals = Solution(self._problem, parts, np.zeros(parts.parameters.size)).residuals
+        squares = (residuals**2).mean(axis=0) + 1e-11
+        # Huber's weights: a row counts as no further off than four deviations of the rest.
+        variance = squares.mean()
+        for _ in range(5):
+            variance = np.minimum(squares, 16 * variance).mean()
+        weights = np.sqrt(np.minimum(1, 16 * variance / squares))
+        freedom = max(rows - (len(parts) + 1) * (len(self._middle) + 2), rows / 4)
+        noise = float(variance * rows / freedom)
+        # The share of the rows makes large weights cost a share of the error: their tables are large.
+        ridge = self._problem.ridge + noise * (1 + WEIGHT_COST * rows) / self._span**2
+        return replace(self._problem, root_weights=np.sqrt(weights), ridge=ridge), noise
+
+    def limits(self, parts: Parts) -> tuple[Parts, Floats, Floats]:
+        inputs = len(self._middle)
+        high = _LARGEST[parts.kinds, None].repeat(2 * inputs, axis=1)
+        high[parts.kinds == SUM, inputs + 1 :] = 0  # one offset does for a sum
+        return parts, -high.ravel(), high.ravel()
+
+    def stiffness(self, parts: Parts) -> Floats:
+        by_gain = STIFFNESS * np.ones_like(parts.gains) / _USUAL_GAIN[parts.kinds, None] ** 2
+        return np.concatenate([by_gain, by_gain / 4], axis=1).ravel()
+
+    def dimensions(self, kind: int) -> int:
+        inputs = len(self._middle)
+        return {SUM: inputs + 2, PRODUCT: inputs + 1, SQUARES: 2 * inputs}[kind]
+
+    def decode(self, kind: int, positions: Floats) -> Parts:
+        inputs = len(self._middle)
+        signed, rest = 2 * positions[:, :inputs] - 1, positions[:, inputs:]
+        if kind == SUM:
+            gains = signed * np.abs(signed) * 12 ** rest[:, :1]
+            offsets = np.zeros_like(gains)
+            offsets[:, 0] = ((2 * rest[:, 1] - 1) * np.abs(gains).sum(axis=1)).clip(-12, 12)
+        elif kind == PRODUCT:
+            size = (0.5 * 8**rest) ** (1 / inputs)
+            gains, offsets = size * np.sin(signed * np.pi / 2), size * np.cos(signed * np.pi / 2)
+        else:
+            gains = 4 * rest**2
+            offsets = gains * (self._middle - signed)
+        return Parts(
+            np.full(len(positions), kind), np.tile(self._middle, (len(positions), 1)), gains, offsets
+        )
+
+
+def _without(solution: Solution, kept: Bools) -> Solution:
+    """Solved again with the other inputs fixed at their anchors."""
+    parts = solution.parts
+    gains, offsets = parts.gains[:, kept], parts.offsets[:, kept]
+    summed, multiplied = parts.kinds == SUM, parts.kinds == PRODUCT
+    offsets[summed, 0] += parts.offsets[summed][:, ~kept].sum(axis=1)
+    factors = parts.offsets[multiplied][:, ~kept].prod(axis=1)
+    gains[multiplied, 0] *= factors
+    offsets[multiplied, 0] *= factors
+    problem = replace(solution.problem, x=solution.problem.x[kept])
+    return Solution(
+        problem, Parts(parts.kinds, parts.anchors[:, kept], gains, offsets), np.zeros(2 * gains.size)
+    )
+
+
+def prune_inputs(solution: Solution) -> tuple[Solution, Bools]:
+    """The solution without the inputs that do no more than chance would, and the inputs that are left."""
+    inputs, rows = solution.problem.x.shape
+    kept, best = np.ones(inputs, bool), solution
+    # Each input has about one weight a part, and a useless weight still takes up one row's noise.
+    allowance = 1 + max(0.004, 2 * (len(solution.parts) + 1) / rows)
+    for i in range(inputs):
+        fewer = kept & (np.arange(inputs) != i)
+        if fewer.any():
+            trial = _without(solution, fewer)
+            if ((trial.residuals**2).sum(axis=1) <= allowance * (best.residuals**2).sum(axis=1)).all():
+                kept, best = fewer, trial
+    return best, kept
