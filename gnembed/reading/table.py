@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from gnembed.arrays import Floats
+from gnembed.arrays import Floats, Ints
 from gnembed.errors import InputError
 
 _NAMES_LISTED = 12
@@ -38,11 +38,16 @@ class Table:
     rows: int
     skipped: list[int]
     notes: list[str]
-    locate: Callable[[int], str] = field(repr=False)
+    origins: list[tuple[str, Ints]] = field(repr=False)
+    """Each file's name, and the line of each of its rows."""
 
     def where(self, row: int) -> str:
         """The file and line of a row, which counts from 0."""
-        return self.locate(row)
+        for name, lines in self.origins:
+            if row < len(lines):
+                return f"{name} line {lines[row]}"
+            row -= len(lines)
+        raise IndexError(row)
 
     def find(self, key: str) -> Column:
         """The column with this name, whatever its case or spacing, or with this number."""

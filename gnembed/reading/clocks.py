@@ -1,0 +1,57 @@
+"""Tells timestamps and row counters from readings, by name and shape together."""
+
+import re
+
+import numpy as np
+
+from gnembed.arrays import Floats
+
+_UNITS = r"(?:[mnuµ]?s|m?secs?|(?:milli|micro)?seconds|min(?:ute)?s?|h|hours|days)"
+_ALWAYS = re.compile(
+    r"(?:.* )?(?:time ?stamp|date ?time|date|datum|epoch|unix ?time|uptime|millis|micros)(?: .*)?"
+)
+_TIME = re.compile(
+    rf"(?:(?:elapsed|unix|utc|local|log|run|sample|rel|relative) ?)?"
+    r"(?:time|zeit|temps|tiempo|elapsed|ts|ticks?)"
+    rf"(?: ?(?:{_UNITS}|utc|elapsed))?|t {_UNITS}|{_UNITS}|unix|utc"
+)
+_COUNTER = re.compile(
+    r"(?:index|idx|row|line|record|rec|sample|seq|sequence|counter|frame|packet|entry|scan|iteration"
+    r"|unnamed 0)(?: ?(?:#|no|nr|num|number|id|index|count))?|(?:reading|measurement) ?(?:#|no|nr|num|number|id)"
+    r"|[#in]|no|nr|num|number|id"
+)
+_NEARLY_ALL = 0.9
+_ROWS_OF_A_LOG = 50
+
+
+def is_clock(name: str | None, values: Floats, numeric_columns: int) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name or "").lower()))
+    if _ALWAYS.fullmatch(words):
+        return True
+    # One of two columns without a telling name is the input of a curve, however even its steps.
+    is_open = name in (None, "t") and numeric_columns > 2
+    is_time, is_counter = bool(_TIME.fullmatch(words)), bool(_COUNTER.fullmatch(words))
+    if not (is_open or is_time or is_counter):
+        return False
+    values = values[np.abs(values) < 1e300]
+    if len(values) < 3 or values.min() < 0:
+        return False
+    steps = np.diff(np.unique(values))
+    if len(steps) < 2:
+        return False
+    is_distinct = len(steps) + 1 >= _NEARLY_ALL * len(values)
+    is_ordered = _is_ordered(values)
+    counts = np.mean(steps == 1) >= (_NEARLY_ALL if is_open else 0.5) and (is_distinct or is_ordered)
+    is_even = is_distinct and np.mean(np.abs(steps / np.median(steps) - 1) < 0.2) >= _NEARLY_ALL
+    is_epoch = any(1e9 < values.min() / scale <= values.max() / scale < 4e9 for scale in (1, 1e3))
+    if is_time:
+        return bool(is_ordered or is_even or is_epoch)
+    if is_counter:
+        return bool(counts)
+    return bool(counts or (is_ordered and is_epoch) or (is_even and (name or len(values) >= _ROWS_OF_A_LOG)))
+
+
+def _is_ordered(values: Floats) -> bool:
+    """Running one way, oldest or newest first, but for a few restarts."""
+    steps = np.diff(values)
+    return bool(max(np.sum(steps > 0), np.sum(steps < 0)) >= _NEARLY_ALL * np.count_nonzero(steps))

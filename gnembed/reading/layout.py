@@ -1,0 +1,113 @@
+"""Finds the table in a file's lines: its separator and header."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from gnembed.errors import InputError
+from gnembed.reading.cells import TIME_OF_DAY, Kind, kind_of
+from gnembed.reading.header import Header, find_header
+from gnembed.reading.pairs import digits_in_pairs, pairs_as_table
+from gnembed.reading.shape import Shape, shape_of
+from gnembed.reading.source import Source, sample
+from gnembed.reading.splitting import ONE_COLUMN, SPACES
+
+# Where several read the file equally well, the one that is rarer inside a cell comes first.
+_SEPARATORS = ("\t", ";", "|", ",", SPACES, ONE_COLUMN)
+_NEARLY_AS_GOOD = 0.9
+_LEADING_TIME = re.compile(rf"^(?>{TIME_OF_DAY})(?: +[->:]|:)? +(?=[-+]?[\w.])")
+
+
+@dataclass(frozen=True)
+class Layout:
+    source: Source
+    """As the table is read from it, which may be rewritten."""
+    shape: Shape
+    header: Header
+
+
+def find_layout(source: Source) -> Layout:
+    lines = sample(source.lines)
+    layout = _best_layout(source, lines)
+    if 2 * sum(bool(_LEADING_TIME.match(line)) for line in lines) > len(lines):
+        layout = _without_leading_time(source, layout)
+    if digits_in_pairs(lines) > (layout.shape.digits if layout else 0) and not _is_headed_table(layout):
+        rewritten = pairs_as_table(source)
+        shape = shape_of(sample(rewritten.lines[1:]), "\t", source.name)
+        header = Header(rewritten.lines[0].split("\t")[:-1], 0, 1)
+        layout = Layout(rewritten, shape, header) if shape else None
+    if layout is None:
+        raise InputError(f"{source.name} has no rows of numbers. Give a table with a sample on each line.")
+    return layout
+
+
+def _is_headed_table(layout: Layout | None) -> bool:
+    """Pairs in a column of remarks do not make a table a log of pairs."""
+    return bool(layout and layout.header.names and layout.shape.separator not in (SPACES, ONE_COLUMN))
+
+
+def _best_layout(source: Source, lines: list[str]) -> Layout | None:
+    shapes = [shape for separator in _SEPARATORS if (shape := shape_of(lines, separator, source.name))]
+    if not shapes:
+        return None
+    enough = _NEARLY_AS_GOOD * max(shape.digits for shape in shapes)
+    layouts = [
+        Layout(source, shape, find_header(source.lines, shape)) for shape in shapes if shape.digits >= enough
+    ]
+    # A line of anything is a header of one column, so that tells nothing against two columns of numbers.
+    if layouts[0].shape.kinds.count(Kind.NUMBER) > 1:
+        layouts = [layout for layout in layouts if layout.shape.width > 1]
+    best = max(layouts, key=lambda layout: bool(layout.header.names))
+    if best.shape.separator == "," and best.shape.width == 2 and not best.header.names:
+        return _one_column_of_decimals(best, lines) or best
+    return best
+
+
+def _without_leading_time(source: Source, layout: Layout | None) -> Layout | None:
+    """A time before a space is a prefix, unless spaces separate the other cells too."""
+    if layout and layout.shape.separator == SPACES and layout.header.names:
+        return layout
+    bare = replace(
+        source,
+        lines=[_LEADING_TIME.sub("", line) for line in source.lines],
+        notes=[*source.notes, "left out the time at the start of each line"],
+    )
+    other = _best_layout(bare, sample(bare.lines))
+    if other and (other.header.names or other.shape.separator not in (SPACES, ONE_COLUMN)):
+        return other
+    return layout
+
+
+def _one_column_of_decimals(layout: Layout, lines: list[str]) -> Layout | None:
+    """Settle whether lines like `21,5` are one number or two, where no header has two names."""
+    source = layout.source
+    halves = [row for row in layout.shape.rows if len(row) == 2 and row[0].strip().lstrip("-")[:1].isdigit()]
+    if not halves or any(kind_of(",".join(row)) is not Kind.NUMBER for row in halves):
+        return None
+    fractions = [fraction.strip() for _, fraction in halves]
+    is_padded = any(re.match(r"0\d", fraction) for fraction in fractions)
+    has_whole_numbers = sum(line.strip().lstrip("-").isdigit() for line in lines[1:-1]) > 0.02 * len(lines)
+    shape = Shape(ONE_COLUMN, [[",".join(row)] for row in halves], [Kind.NUMBER], layout.shape.digits)
+    single = Layout(source, shape, find_header(source.lines, shape))
+    if is_padded or has_whole_numbers:
+        return single
+    # Decimals are written to one length, or else without zeros at the end.
+    if len(set(map(len, fractions))) > 1 and any(fraction.endswith("0") for fraction in fractions):
+        return None
+    if single.header.names:
+        note = f"read {','.join(halves[0])!r} as one number, since the header has one name"
+        return replace(single, source=replace(source, notes=[*source.notes, note]))
+    if _is_steady([whole for whole, _ in halves]) or any("." in half for row in halves for half in row):
+        return None
+    start = layout.header.start
+    raise InputError(
+        f"{source.where(start)}: {source.lines[start]!r} may be two columns, or one number with a decimal "
+        "comma. Add a first line with a name for each column, such as 'x,y' or 'x'."
+    )
+
+
+def _is_steady(cells: list[str]) -> bool:
+    """Rising or falling at every step, as a clock or a table's first column does."""
+    values = [int(cell) for cell in cells if re.fullmatch(r" *-?\d{1,18}", cell)]
+    steps = {(b > a) - (b < a) for a, b in pairwise(values)}
+    return len(values) > 3 and steps in ({1}, {-1})

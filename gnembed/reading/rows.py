@@ -1,0 +1,199 @@
+"""One file's lines to rows: which lines are rows, and what their columns hold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats, Ints
+from gnembed.errors import InputError
+from gnembed.reading.cells import READINGS, Kind, kind_of
+from gnembed.reading.ending import footer_lines, is_cut_short
+from gnembed.reading.layout import Layout
+from gnembed.reading.notes import counted, lines_named, quoted
+from gnembed.reading.numbers import Blocks, Survey, decimal_marks, survey, to_numbers
+from gnembed.reading.splitting import ONE_COLUMN, split, split_block, trimmed
+from gnembed.reading.table import name_key
+
+_CELLS_IN_A_BLOCK = 30_000
+_COMMON = 0.1
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column of one file."""
+
+    name: str | None
+    kind: Kind
+    values: Floats
+    blocks: Blocks
+    is_row: Bools
+    """Which of the blocks' cells belong to rows."""
+
+    def texts(self) -> list[str]:
+        cells = "\n".join(self.blocks).split("\n")
+        return [cell.strip() for cell, is_row in zip(cells, self.is_row.tolist(), strict=True) if is_row]
+
+
+@dataclass(frozen=True)
+class Rows:
+    name: str
+    columns: list[Cells]
+    lines: Ints
+    skipped: list[int]
+    notes: list[str]
+
+
+def read_rows(layout: Layout) -> Rows:
+    source, header = layout.source, layout.header
+    blocks, is_row = _split_body(layout)
+    surveys = [survey(column) for column in blocks]
+    values, is_text = _convert(layout, blocks, surveys)
+    is_row[_strays(layout, values, is_text)] = False
+    reasons = {"totals": footer_lines(layout), "cut short": [len(source.lines) - 1] * is_cut_short(layout)}
+    for indices in reasons.values():
+        is_row[np.array(indices, int) - header.start] = False
+    if not any(survey.kind is Kind.NUMBER for survey in surveys) or not is_row.any():
+        raise InputError(f"{source.name} has no column of numbers. {_first_cause(surveys)}")
+
+    skipped, notes = _account_for_lines(layout, is_row, reasons)
+    lines = source.numbers[header.start :]
+    names = [*header.names, *[""] * len(blocks)]
+    columns = []
+    for place, found in enumerate(surveys):
+        column = values.pop(place)[is_row] if place in values else np.full(int(is_row.sum()), np.nan)
+        columns.append(Cells(names[place] or None, found.kind, column, blocks[place], is_row))
+        label = quoted(names[place]) if names[place] else f"column {place + 1}"
+        if found.mixed_units:
+            notes.append(f"{label} is read as text: {_first_cause([found])}")
+        if place in is_text and len(texts := lines[is_text[place] & is_row].tolist()):
+            notes.append(f"{label} has no number on {lines_named(texts)}: taken as missing")
+    while columns[-1].kind is Kind.GAP and not columns[-1].name and not any(columns[-1].texts()):
+        columns.pop()
+    return Rows(source.name, columns, lines[is_row], skipped, [*source.notes, *notes])
+
+
+def _first_cause(surveys: list[Survey]) -> str:
+    for found in surveys:
+        if found.mixed_units:
+            units = ", ".join(quoted(unit) if unit else "none" for unit in found.mixed_units)
+            return f"Its numbers have different units ({units}); write them all in one."
+    return "Give a table with a sample on each line."
+
+
+def _split_body(layout: Layout) -> tuple[list[Blocks], Bools]:
+    """A cell in each column for every line from the first row on, and which lines have a row's width."""
+    shape, lines = layout.shape, layout.source.lines[layout.header.start :]
+    width = max(shape.width, len(layout.header.names))
+    least = _least_width(layout)
+    columns: list[Blocks] = [[] for _ in range(width)]
+    is_row = np.ones(len(lines), bool)
+    step = max(_CELLS_IN_A_BLOCK // width, 100)
+    for start in range(0, len(lines), step):
+        cells, others = split_block(lines[start : start + step], shape.separator, width)
+        for place in others:
+            row = split(lines[start + place], shape.separator)
+            # Remarks may follow a row; more numbers mean that two lines ran together.
+            if len(row) >= least and _is_only_ragged(row, width):
+                cells[place * width : place * width + min(len(row), width)] = row[:width]
+            else:
+                is_row[start + place] = False
+        for place, column in enumerate(columns):
+            column.append("\n".join(cells[place::width]))
+    if shape.separator == ONE_COLUMN:
+        is_row &= ~_idle_blanks(lines)
+    return columns, is_row
+
+
+def _is_only_ragged(row: list[str], width: int) -> bool:
+    return any(kind_of(cell) in READINGS for cell in row[:width]) and not any(
+        kind_of(cell) in READINGS for cell in row[width:]
+    )
+
+
+def _least_width(layout: Layout) -> int:
+    """Rows may leave off cells that hold no readings, or, under a header, those that many rows leave off."""
+    shape = layout.shape
+    least = max(place + 1 for place, kind in enumerate(shape.kinds) if kind in READINGS)
+    short = [len(row) for row in shape.rows if len(row) < least and kind_of(row[0]) is shape.kinds[0]]
+    is_habit = layout.header.names and len(short) > max(2, _COMMON * len(shape.rows))
+    return min(short) if is_habit else least
+
+
+def _idle_blanks(lines: list[str]) -> Bools:
+    """In one column a blank line is a gap, unless it is at the end or the whole file is double-spaced."""
+    is_blank = np.array([not line.strip() for line in lines], bool)
+    filled = np.flatnonzero(~is_blank)
+    if len(filled) < 4 or np.mean(np.diff(filled) > 1) < 0.9:
+        is_blank[: filled.max(initial=0)] = False
+    return is_blank
+
+
+def _convert(
+    layout: Layout, blocks: list[Blocks], surveys: list[Survey]
+) -> tuple[dict[int, Floats], dict[int, Bools]]:
+    places = [place for place, found in enumerate(surveys) if found.kind is Kind.NUMBER]
+    marks = decimal_marks(
+        [blocks[place] for place in places],
+        layout.shape.separator,
+        lambda row: layout.source.where(layout.header.start + row),
+    )
+    values, is_text = {}, {}
+    for place, mark in zip(places, marks, strict=True):
+        values[place], is_text[place] = to_numbers(blocks[place], mark, surveys[place].unit)
+    return values, is_text
+
+
+def _strays(layout: Layout, values: dict[int, Floats], is_text: dict[int, Bools]) -> list[int]:
+    """Lines of a row's width that are comments, repeated headers, or text without any reading."""
+    source, header = layout.source, layout.header
+    keys = [name_key(name) for name in header.names]
+    strays = []
+    for row in np.flatnonzero(np.any(list(is_text.values()), axis=0)).tolist():
+        line = source.lines[header.start + row].strip()
+        cells = trimmed(split(line, layout.shape.separator))
+        found = [name_key(cell) for cell in cells] if len(cells) == len(keys) else []
+        if found != keys and sorted(found) == sorted(keys):
+            raise InputError(
+                f"{source.where(header.start + row)} names the columns in another order. "
+                "Split the file there, and give both parts."
+            )
+        is_comment = line.startswith(("#", "//")) and kind_of(cells[0]) is Kind.TEXT
+        has_reading = any(not np.isnan(column[row]) for column in values.values()) or any(
+            kind is Kind.STAMP and kind_of(cell) is kind
+            for cell, kind in zip(cells, layout.shape.kinds, strict=False)
+        )
+        if is_comment or (keys and found == keys) or not has_reading:
+            strays.append(row)
+    return strays
+
+
+def _account_for_lines(
+    layout: Layout, is_row: Bools, reasons: dict[str, list[int]]
+) -> tuple[list[int], list[str]]:
+    """The numbers of the skipped lines, less blank ones and the header, and a note for each reason."""
+    source, header = layout.source, layout.header
+    notes = []
+    if not header.names and header.line is not None:
+        names = counted(len(trimmed(split(source.lines[header.line], layout.shape.separator))), "name")
+        notes.append(
+            f"line {source.numbers[header.line]} has {names} for {counted(layout.shape.used, 'column')}, "
+            "so columns go by number"
+        )
+    explained = {
+        header.line if header.names else None,
+        *(index for lines in reasons.values() for index in lines),
+    }
+    reasons = {
+        "above the table": [index for index in range(header.start) if index not in explained],
+        "no row of the table": [
+            index for index in (np.flatnonzero(~is_row) + header.start).tolist() if index not in explained
+        ],
+        **reasons,
+    }
+    skipped = []
+    for reason, indices in reasons.items():
+        if indices := sorted(index for index in indices if source.lines[index].strip()):
+            numbers = source.numbers[indices].tolist()
+            skipped += numbers
+            notes.append(f"skipped {lines_named(numbers)} ({reason}): {quoted(source.lines[indices[0]])}")
+    return sorted(skipped), notes
