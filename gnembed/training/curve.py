@@ -10,7 +10,7 @@ from gnembed.training.guards import guard_points, spikes
 from gnembed.training.least_squares import Problem, Solution
 from gnembed.training.parts import PRODUCT, SUM, Parts
 
-GUARD_WEIGHT = 0.1
+GUARD_WEIGHT = 0.3
 STIFFNESS = 4.0
 RIDGE = 1.0
 
@@ -25,9 +25,11 @@ def _binned(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     starts = np.flatnonzero(np.diff(levels, prepend=-1))
     if len(starts) > BINS:
         by_rank, by_place = levels * BINS // len(x), np.floor((x - x[0]) / (x[-1] - x[0]) * BINS)
-        # The ends are often the steepest stretches, and nothing lies beyond them to lean on.
-        ends = np.concatenate([starts[:8], starts[-8:]])
-        starts = np.union1d(np.flatnonzero(np.diff(by_rank + by_place, prepend=-1)), ends)
+        # The ends and the jumps are the steepest stretches, so their points stay apart.
+        changes = np.abs(np.diff(y[:, starts])).max(axis=0)
+        jumps = np.flatnonzero(changes > 10 * changes.sum() / BINS)
+        apart = np.concatenate([np.arange(-8, 8), (jumps[:, None] + np.arange(-1, 4)).ravel() % len(starts)])
+        starts = np.union1d(np.flatnonzero(np.diff(by_rank + by_place, prepend=-1)), starts[apart])
     counts = np.diff(starts, append=len(x)).astype(np.float64)
     return np.add.reduceat(x, starts) / counts, np.add.reduceat(y, starts, axis=1) / counts, counts
 

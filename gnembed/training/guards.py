@@ -25,22 +25,34 @@ def spikes(y: Floats) -> Bools:
     return wild
 
 
-def _end_slope(near: Floats, far: Floats, share: float) -> Floats:
-    slope = near + (near - far) * share
-    return np.asarray(np.sign(near) * np.clip(slope * np.sign(near), 0, 3 * np.abs(near)))
+def _slope(inside: Floats, outside: Floats, share: Floats) -> Floats:
+    """At a gap's edge, from the secants on both sides: their harmonic mean, as in PCHIP, never overshoots."""
+    agree = inside * outside > 0
+    return agree * inside * outside / np.where(agree, share * outside + (1 - share) * inside, 1)
 
 
-def _monotone_slopes(gaps: Floats, secants: Floats) -> Floats:
-    """Slopes at the points for a cubic that never overshoots them: harmonic means, as in PCHIP."""
+def _end_slope(inside: Floats, other_slope: Floats) -> Floats:
+    """At the curve's end: a parabola's slope, unless that would turn back."""
+    return np.where((2 * inside - other_slope) * inside > 0, 2 * inside - other_slope, 0)
+
+
+def _edge_slopes(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each gap: its secant, and the slopes at its left and right edges."""
+    gaps = np.diff(x)
+    secants = np.diff(y) / gaps
     if len(gaps) == 1:
-        return secants.repeat(2, axis=1)
-    left, right = secants[:, :-1], secants[:, 1:]
-    share = (2 * gaps[1:] + gaps[:-1]) / (3 * (gaps[1:] + gaps[:-1]))
-    agree = left * right > 0
-    inner = agree * left * right / np.where(agree, share * right + (1 - share) * left, 1)
-    first = _end_slope(secants[:, 0], secants[:, 1], gaps[0] / (gaps[0] + gaps[1]))
-    last = _end_slope(secants[:, -1], secants[:, -2], gaps[-1] / (gaps[-1] + gaps[-2]))
-    return np.column_stack([first, inner, last])
+        return secants, secants, secants
+    slopes = []
+    for edges, neighbours, side in ((x[:-1], np.roll(gaps, 1), -1), (x[1:], np.roll(gaps, -1), 1)):
+        # Beside a wide gap the nearest point is too near: its secant would be mostly noise.
+        reach = np.maximum(neighbours, gaps / 4)
+        beyond = (edges + side * reach).clip(x[0], x[-1])
+        rise = np.array([np.interp(beyond, x, target) - np.interp(edges, x, target) for target in y])
+        outside = rise / np.where(beyond == edges, 1, beyond - edges)
+        slopes.append(_slope(secants, outside, (2 * reach + gaps) / (3 * (reach + gaps))))
+    left, right = slopes
+    left[:, 0], right[:, -1] = _end_slope(secants[:, 0], right[:, 0]), _end_slope(secants[:, -1], left[:, -1])
+    return secants, left, right
 
 
 def guard_points(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
@@ -53,9 +65,8 @@ def guard_points(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     counts[(counts == 0) & (gaps > 4 * np.median(gaps))] = 1
     gap = np.arange(len(gaps)).repeat(counts)
     along = (np.arange(len(gap)) - (counts.cumsum() - counts)[gap] + 1) / (counts[gap] + 1)
-    secants = np.diff(y) / gaps
-    slopes = _monotone_slopes(gaps, secants)
-    leaving, arriving = (slopes[:, :-1] - secants)[:, gap], (slopes[:, 1:] - secants)[:, gap]
+    secants, left, right = _edge_slopes(x, y)
+    leaving, arriving = (left - secants)[:, gap], (right - secants)[:, gap]
     arch = gaps[gap] * along * (1 - along)
     values = (
         y[:, gap] + secants[:, gap] * gaps[gap] * along + arch * (leaving * (1 - along) - arriving * along)

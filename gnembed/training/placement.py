@@ -9,7 +9,7 @@ from gnembed.training.least_squares import Problem
 from gnembed.training.parts import Parts
 from gnembed.training.swarm import Search
 
-TANGENT_DAMPING = 0.0
+TANGENT_DAMPING = 0.03
 
 Decoder = Callable[[Floats], tuple[Parts, Floats]]
 """Maps positions in the unit cube to a part each, and to the penalty on each part's parameters."""

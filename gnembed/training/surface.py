@@ -8,6 +8,7 @@ import numpy as np
 from gnembed.arrays import Bools, Floats
 from gnembed.training.least_squares import Problem, Solution
 from gnembed.training.parts import PRODUCT, SQUARES, SUM, Parts
+from gnembed.training.sizing import clipped_mean
 
 STIFFNESS = 1.0
 WEIGHT_COST = 1e-3
@@ -35,9 +36,7 @@ class Surface:
         residuals = Solution(self._problem, parts, np.zeros(parts.parameters.size)).residuals
         squares = (residuals**2).mean(axis=0) + 1e-11
         # Huber's weights: a row counts as no further off than four deviations of the rest.
-        variance = squares.mean()
-        for _ in range(5):
-            variance = np.minimum(squares, 16 * variance).mean()
+        variance = clipped_mean(squares)
         weights = np.sqrt(np.minimum(1, 16 * variance / squares))
         freedom = max(rows - (len(parts) + 1) * (len(self._middle) + 2), rows / 4)
         noise = float(variance * rows / freedom)

@@ -12,10 +12,12 @@ from gnembed.neuron.bank import Bank
 from gnembed.training.growth import grow, settle
 from gnembed.training.holdout import at_most, held_out_folds
 from gnembed.training.parts import Parts
+from gnembed.training.sizing import Scores
 from gnembed.training.swarm import Search, swarm
 
 HELD_ROWS = 5000
 GROWTH_ROWS = 6000  # shared by the folds
+PATIENCE = 3
 FINAL_ROWS = 30_000
 EXACT = 1e-5  # of a target's span: below this, 16-bit outputs show no difference
 
@@ -25,15 +27,6 @@ class Fit:
     bank: Bank  # trained on the held-out rows too; its outputs are in the targets' units
     held_rows: Ints
     held_out: Floats  # held rows x targets, each from a bank of this size that was grown without that row
-
-
-@dataclass(frozen=True)
-class _Size:
-    """What the folds made of one number of parts."""
-
-    parts: list[Parts]
-    held_out: Floats
-    error: float
 
 
 def fit_curves(
@@ -73,33 +66,34 @@ def fit_curves(
 
     samples = [rows.sample(kept) for kept in training]
     solutions = [settle(sample, Parts.none(rows.inputs)) for sample in samples]
-    sizes: list[_Size] = []
+    grown: list[list[Parts]] = []
+    held_out: list[Floats] = []
+    squares: list[Floats] = []
     while True:
-        held_out = predict([rows.bank(solution) for solution in solutions])
-        error = float(np.sqrt(np.mean(((held_out - y[held_rows]) / rows.deviation) ** 2)))
-        sizes.append(_Size([solution.parts for solution in solutions], held_out, error))
-        if _grown([size.error for size in sizes], rows, thorough):
+        grown.append([solution.parts for solution in solutions])
+        held_out.append(predict([rows.bank(solution) for solution in solutions]))
+        squares.append((((held_out[-1] - y[held_rows]) / rows.deviation) ** 2).mean(axis=1))
+        scores = Scores(np.array(squares), rows.inputs + 2)
+        if _finished(scores, rows, thorough):
             break
-        progress(f"placing part {len(sizes)}")
+        progress(f"placing part {len(grown)}")
         solutions = [
             grow(sample, solution.parts, sample.kinds, search, rng)
             for sample, solution in zip(samples, solutions, strict=True)
         ]
 
     progress("polishing on all rows")
-    whole, fits, best = rows.sample(everything), [], np.inf
-    for size in sizes:
-        if thorough or size.error < best:
-            best = size.error
-            start = min(size.parts, key=lambda parts: whole.problem(parts)[1])
-            fits.append(Fit(rows.bank(settle(whole, start)), held_rows, size.held_out))
+    whole, fits = rows.sample(everything), []
+    # A curve ships as a table, so its parts are free.
+    for size in range(len(grown)) if thorough else scores.contenders(0.003 if rows.is_curve else 0.025):
+        start = min(grown[size], key=lambda parts: whole.problem(parts)[1])
+        fits.append(Fit(rows.bank(settle(whole, start)), held_rows, held_out[size]))
     return fits
 
 
-def _grown(errors: list[float], rows: Rows, thorough: bool) -> bool:
-    """Whether to stop, given the held-out error of each size so far."""
-    parts = len(errors) - 1
-    if parts >= rows.most_parts * (1.5 if thorough else 1) or errors[-1] < EXACT * rows.least_span:
+def _finished(scores: Scores, rows: Rows, thorough: bool) -> bool:
+    parts = len(scores.overall) - 1
+    if parts >= rows.most_parts * (1.5 if thorough else 1) or scores.overall[-1] < EXACT * rows.least_span:
         return True
-    patience = (3 + parts // 6 if rows.is_curve else 3) * (2 if thorough else 1)
-    return parts >= patience and min(errors[-patience:]) > 0.985 * min(errors[:-patience])
+    patience, gain = (PATIENCE + parts // 6, 0.005) if rows.is_curve else (3, 0.015)
+    return scores.stalled(patience * (2 if thorough else 1), gain)

@@ -1,0 +1,49 @@
+"""Judging banks of growing size by their held-out misses: when to stop, and which are worth offering."""
+
+import numpy as np
+
+from gnembed.arrays import Floats
+
+LUCK = 0.15
+
+
+def clipped_mean(squares: Floats) -> float:
+    """The mean of squared errors, none counted as further off than four deviations of the rest."""
+    mean = squares.mean()
+    for _ in range(5):
+        mean = np.minimum(squares, 16 * mean).mean()
+    return float(mean)
+
+
+class Scores:
+    """Of sizes 0, 1, 2 ...: `squares` is sizes x held rows, the squared miss of each."""
+
+    def __init__(self, squares: Floats, weights_per_part: int) -> None:
+        sizes, self._rows = squares.shape
+        # On few rows some larger size wins by chance, so each weight has to earn a little.
+        handicap = np.exp(LUCK * weights_per_part * np.arange(sizes) / self._rows)
+        self.overall: Floats = np.sqrt(squares.mean(axis=1)) * handicap
+        # Rows that every size misses widely (outliers, the edge of a step) would drown the differences.
+        least = squares.min(axis=0)
+        ordinary = least <= 16 * clipped_mean(squares[self.overall.argmin()])
+        self.ordinary: Floats = np.sqrt(squares[:, ordinary].mean(axis=1)) * handicap
+
+    def stalled(self, patience: int, gain: float) -> bool:
+        """Whether the last `patience` sizes have all failed to win that share of the error."""
+        return len(self.overall) > patience and all(
+            errors[-patience:].min() >= (1 - gain) * errors[:-patience].min()
+            for errors in (self.overall, self.ordinary)
+        )
+
+    def contenders(self, tolerance: float) -> list[int]:
+        """The best size, and the smaller ones whose overall error shows what they give up.
+
+        One that looks as good overall, yet is worse by over `tolerance` on ordinary rows, is left out.
+        """
+        near = np.flatnonzero(self.overall <= self.overall.min() * (1.03 + self._rows**-0.5))
+        best = int(near[self.ordinary[near].argmin()])
+        improves = self.overall <= np.minimum.accumulate(self.overall)
+        flattered = (self.overall <= 1.04 * self.overall[best]) & (
+            self.ordinary > (1 + tolerance) * self.ordinary[best]
+        )
+        return [*np.flatnonzero((improves & ~flattered)[:best]).tolist(), best]
