@@ -1,1 +1,7 @@
 """Runs the compiled C, and compares it with the interpreter and the float model."""
+
+from gnembed.chips.tools import MissingTool
+from gnembed.verify.checks import measure, run_c, verify, with_bounds_and_check
+from gnembed.verify.report import Cost, Report
+
+__all__ = ["Cost", "MissingTool", "Report", "measure", "run_c", "verify", "with_bounds_and_check"]

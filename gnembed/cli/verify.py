@@ -1,0 +1,83 @@
+"""The `verify` command."""
+
+import argparse
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from gnembed.chips import CHIPS
+from gnembed.errors import CheckError, InputError
+from gnembed.model.schema import Model
+from gnembed.model.store import load
+from gnembed.verify import MissingTool, Report, verify
+
+_COVERAGE = {
+    "types": "every value of the input types",
+    "range": "the whole working range, with corners and random bits",
+    "sample": "a sample of the working range, with corners and random bits",
+}
+
+
+def run(arguments: argparse.Namespace) -> None:
+    path = Path(arguments.model)
+    model = load(path)
+    sources = _sources_beside(path, model)
+    if not arguments.json:
+        files = " and ".join(str(path.with_name(name)) for name in sources or ())
+        print(f"Checking {files or 'C freshly emitted from the model'}")
+    reports: list[Report] = []
+    missing: list[MissingTool] = []
+    for chip in CHIPS if arguments.chip == "all" else [arguments.chip]:
+        try:
+            reports.append(verify(model, chip, sources=sources))
+        except MissingTool as error:
+            if arguments.chip != "all":
+                raise
+            missing.append(error)
+            reports.append(Report(chip, str(error)))
+        if not arguments.json:
+            print("", *_described(reports[-1]), sep="\n", flush=True)
+    if arguments.json:
+        objects = [report.to_builtins() | {"files": sources and list(sources)} for report in reports]
+        print(json.dumps(objects if arguments.chip == "all" else objects[0], indent=2))
+    # A wrong result matters more than a tool that is not there.
+    failures = [report.failure for report in reports if report.failure]
+    if failures:
+        raise CheckError(min(failures, key=lambda failure: failure in map(str, missing)))
+
+
+def _sources_beside(path: Path, model: Model) -> dict[str, str] | None:
+    """NAME.h and NAME.c, where they lie beside NAME.json: they are what the user ships."""
+    files = [path.with_name(f"{model.name}.{ending}") for ending in "hc"]
+    if path.name != f"{model.name}.json" or not all(file.is_file() for file in files):
+        return None
+    try:
+        return {file.name: file.read_text("utf-8", "surrogateescape") for file in files}
+    except OSError as error:
+        raise InputError(
+            f"cannot read {error.filename!r}: {error.strerror}. Check its permissions."
+        ) from None
+
+
+def _described(report: Report) -> Iterator[str]:
+    yield f"{report.chip}: {'passed' if report.passed else 'FAILED'}"
+    rows: list[tuple[str, str]] = []
+    if report.coverage:
+        rows.append(("Inputs", f"{report.vectors:,}: {_COVERAGE[report.coverage]}"))
+        rows.append(("Mismatches", f"{report.mismatches:,}"))
+    for name, deviation in report.max_deviation.items():
+        if deviation is None:
+            text = (
+                f"{name} differs from the float model at {report.disagreement[name]:.4%} of inputs in range"
+            )
+        else:
+            text = (
+                f"{name} is within {deviation:.4g} of the float model (bound {report.deviation_bound[name]})"
+            )
+        rows.append(("Deviation", text))
+    if cost := report.cost:
+        rows.append((cost.unit.capitalize(), f"{cost.mean:,.0f} on average, {cost.worst:,} at worst"))
+        rows.append(("Memory", f"{cost.flash:,} bytes of flash, {cost.stack:,} of stack, no static RAM"))
+    if report.failure:
+        rows.append(("Failure", report.failure.replace("\n", " ")))
+    yield from (f"  {label:<13}{text}" for label, text in rows)
