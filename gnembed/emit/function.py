@@ -14,8 +14,8 @@ from gnembed.model.names import RESERVED, is_reserved, unique
 @dataclass(frozen=True)
 class Statement:
     code: str
-    comment: str = ""
-    step: int | None = None
+    comment: str
+    step: int
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,8 @@ class Function:
             else:
                 text = expression(op, operands, found, self._table(op) if isinstance(op, ops.TableOp) else "")
             if step in self._kept_by_lane:
-                section.before.append(Statement(f"{found.ctype} {name}[{block.lanes}];", comment))
-                section.body.append(Statement(f"{name}[lane] = {text};", step=step))
+                section.before.append(Statement(f"{found.ctype} {name}[{block.lanes}];", comment, step))
+                section.body.append(Statement(f"{name}[lane] = {text};", "", step))
             else:
                 section.body.append(Statement(f"const {found.ctype} {name} = {text};", comment, step))
         return section
@@ -136,5 +136,5 @@ class Function:
         start = {"sum": 0, "min": running.high, "max": running.low}[op.how]
         text = expression(op.pairwise, [Operand(name, running), operand], running)
         comment = f"{self.ranges[step].low}..{self.ranges[step].high}; the {op.how} over the lanes"
-        section.before.append(Statement(f"{running.ctype} {name} = {literal(start)};", comment))
-        section.body.append(Statement(f"{name} = {text};", step=step))
+        section.before.append(Statement(f"{running.ctype} {name} = {literal(start)};", comment, step))
+        section.body.append(Statement(f"{name} = {text};", "", step))

@@ -32,8 +32,10 @@ class Value:
         return self.builder.steps[self.step].name
 
     def named(self, name: str, note: str = "") -> "Value":
-        """Names the value in the C. Steps that follow from it take their names from this one."""
-        self.builder.steps[self.step] = replace(self.builder.steps[self.step], name=name, note=note)
+        """Names a computed value in the C. Steps that follow from it take their names from this one."""
+        op = self.builder.steps[self.step]
+        if op.args:
+            self.builder.steps[self.step] = replace(op, name=name, note=note)
         return self
 
     def then(self, op: ops.AnyOp, *others: Operand) -> "Value":

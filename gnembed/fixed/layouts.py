@@ -61,8 +61,9 @@ class Layout:
     def position(self, offset: Value, name: str) -> Value:
         position = offset.times(self.factor, self.shift)
         if self.starts:
-            regions = position.named(f"{name}_region", f"a region, then {self.bits} bits of its width")
-            position = regions.then(ops.Spread(table=self.starts, bits=self.bits)) >> (
+            if position != offset:
+                position.named(f"{name}_region", f"a region, then {self.bits} bits of its width")
+            position = position.then(ops.Spread(table=self.starts, bits=self.bits)) >> (
                 self.bits - self.cell_bits
             )
         if position == offset:

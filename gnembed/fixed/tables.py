@@ -43,7 +43,7 @@ class Table:
         found = self.layout.position(offset, name).then(
             ops.Interpolate(table=table, bits=self.layout.cell_bits)
         )
-        return found.named(name) + base
+        return found.named(f"{name}_read" if base else name, f"from {base}" if base else "") + base
 
     def worst_error(self, function: Sampled, low: int, high: int) -> float:
         """Against the function, over every integer of low..high."""
@@ -92,7 +92,8 @@ class Tabulator:
     def table(self, layout: Layout) -> Table:
         """The entries of least weighted squared error."""
         place = layout.positions(self._offsets) / (1 << layout.cell_bits)
-        index, count = place.astype(np.int64), layout.entries
+        index = place.astype(np.int64)
+        count = int(index[-1]) + 1 + (layout.cell_bits > 0)
         right = place - index
         left, weights = 1 - right, self._weights / self._weights.mean()
 

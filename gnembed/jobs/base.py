@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from gnembed.arrays import Floats
+import numpy as np
+
+from gnembed.arrays import Bools, Floats
 from gnembed.model.options import Options
 from gnembed.model.schema import Model
 
@@ -22,11 +24,25 @@ class Task:
     progress: Callable[[str], None] = field(default=lambda _: None)
 
 
+def rows_in_range(task: Task) -> Bools:
+    """The rows within every working range that the user gave."""
+    kept = np.ones(len(task.x), bool)
+    for column, values in zip(task.inputs, task.x.T, strict=True):
+        low, high = task.options.ranges.get(column, (-np.inf, np.inf))
+        kept &= (low <= values) & (values <= high)
+    return kept
+
+
 @dataclass(frozen=True)
 class Candidate:
-    """One way to write the C. `error` ranks it; `worst_error` is what --max-error limits."""
+    """One way to write the C. `error` ranks it; `worst_error` is what --max-error limits.
+
+    `derive_bounds` gives each output's deviation bound. It may be slow: it is called for the winner
+    alone, and only where there are too many inputs to try them all.
+    """
 
     model: Model
+    derive_bounds: Callable[[], list[float | None]]
     error: float
     worst_error: float | None = None
 

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 from msgspec.structs import replace
 
 from gnembed.arrays import Floats
 from gnembed.errors import InputError
-from gnembed.fixed.builder import Value
+from gnembed.fixed import ops
+from gnembed.fixed.builder import Builder, Value
 from gnembed.fixed.ranges import LIMITS, CType, holds
 from gnembed.jobs.base import Task
 from gnembed.model.fields import Field, Input, Output, round_half_away
@@ -23,16 +25,16 @@ _MOST_STEPS = 2**24
 _WIDEST = 2**31 - 1
 
 
-def plan_inputs(task: Task, x: Floats, *, headroom: float = 0.0) -> list[Input]:
-    """A field for each input. Its type also holds `headroom` data spans beyond each end."""
+def plan_inputs(task: Task, x: Floats, outputs: Sequence[str], *, headroom: float = 0.0) -> list[Input]:
+    """A field for each input, named apart from the `outputs`. Its type holds `headroom` spans more."""
     fields: list[Input] = []
     shipped = {field.column: field for field in task.shipped.inputs} if task.shipped else {}
     chosen = {field.column: field.name for field in shipped.values()} | task.options.fields
-    taken = [chosen[column] for column in task.inputs if column in chosen]
+    taken = [*outputs, *(chosen[column] for column in task.inputs if column in chosen)]
     for column, values in zip(task.inputs, x.T, strict=True):
         name = chosen.get(column) or field_name(column, [*taken, *(field.name for field in fields)])
         fields.append(_plan_input(task, column, name, values, headroom, shipped.get(column)))
-    _refuse_twins(fields)
+    _refuse_twins([*outputs, *(field.name for field in fields)])
     return fields
 
 
@@ -61,7 +63,7 @@ def _input_scale(values: Floats, least: float, most: float) -> float:
     if size == 0:
         return 1.0
     finest = math.floor(math.log10(_WIDEST / size))
-    if np.array_equal(values, values.round()) or span == 0 and size > 1e4:
+    if np.array_equal(values, values.round()) or (span == 0 and size > 1e4):
         return float(10 ** min(0, finest))
     finest = min(finest, math.floor(math.log10(_MOST_STEPS / span))) if span else finest
     distinct = np.unique(values)
@@ -94,8 +96,7 @@ def _misfit(column: str, fault: str, ctype: CType | None, scale: float, kept: Fi
     )
 
 
-def _refuse_twins(fields: Sequence[Field]) -> None:
-    names = [field.name.lower() for field in fields]
+def _refuse_twins(names: list[str]) -> None:
     if twins := [name for name in names if names.count(name) > 1]:
         raise InputError(
             f"two fields would be named {twins[0]}. Give one another name with --field COL NAME."
@@ -161,9 +162,18 @@ def _output_scale(reach: tuple[float, float], step: float) -> float:
     return float(10 ** (power + (is_free in ("int16_t", "uint16_t"))))
 
 
-def saturated(field: Output, value: Value, error: float | None = None) -> tuple[Output, Value]:
-    """The value held within the field's type, and the field with its range and any derived bound."""
-    held = value.clamp(*LIMITS[field.ctype])
-    if held.range.low < held.range.high:
-        held.named(field.name)
-    return replace(field, low=held.range.low, high=held.range.high, deviation_bound=error), held
+def saturated(field: Output, value: Value) -> tuple[Output, Value]:
+    """The value held within the field's type, and the field with the range that it then has."""
+    held = value.clamp(*LIMITS[field.ctype]).named(field.name)
+    return replace(field, low=held.range.low, high=held.range.high), held
+
+
+def read_inputs(fields: Sequence[Input]) -> tuple[list[Value], Value]:
+    """Starts a program: each field's value, and the flag that any lies outside its working range."""
+    builder = Builder()
+    readings = [builder.input(i, field.ctype, field.name) for i, field in enumerate(fields)]
+    flags = [
+        reading.outside(field.low, field.high).named(f"{field.name}_outside")
+        for reading, field in zip(readings, fields, strict=True)
+    ]
+    return readings, reduce(partial(builder.add, ops.Either(name="outside")), flags)

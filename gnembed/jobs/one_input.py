@@ -3,17 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from gnembed.arrays import Floats, Ints
 from gnembed.fixed.builder import Value
 from gnembed.fixed.ranges import LIMITS
-from gnembed.fixed.real import Real
 from gnembed.fixed.tables import Table, Tabulator
 from gnembed.model.fields import EXHAUSTIVE_LIMIT, Input, Output
 
 # An input with too many steps to try them all is read to this many bits, which can all be tried.
-_COARSE_BITS = 21
+_COARSE_BITS = 22
 
 
 @dataclass(frozen=True)
@@ -65,14 +62,14 @@ class OneInputFunction:
             limits=limits or LIMITS[self.output.ctype],
         )
 
-    def read(self, table: Table, reading: Value) -> tuple[Value, float | None]:
-        """The output, and a derived bound where verifying cannot find one by trying every input."""
+    def read(self, table: Table, reading: Value) -> Value:
         offset = reading.window(self.low, self.high).named(
             f"{self.input.name}_offset", f"from {self.low}, held"
         )
-        coarse = Real(offset, 1 / self.input.scale).coarser(self._dropped_bits)
-        value = table.read(coarse.value, self.output.name)
-        if not self._dropped_bits:
-            return value, None
-        table_error = table.worst_error(self._in_steps, 0, self._last) / self.output.scale
-        return value, table_error + self.max_slope * float(np.max(coarse.error))
+        return table.read(offset >> self._dropped_bits, self.output.name)
+
+    def bound(self, table: Table) -> float:
+        """On the table's distance from the function, in the file's units."""
+        unseen = (2**self._dropped_bits - 1) / 2 / self.input.scale
+        seen = table.worst_error(self._in_steps, 0, self._last) / self.output.scale
+        return seen + (self.max_slope * unseen if unseen else 0)

@@ -4,6 +4,7 @@ import numpy as np
 from msgspec import Struct
 
 from gnembed.arrays import Floats
+from gnembed.neuron.activations import ACTIVATIONS
 from gnembed.neuron.bank import Bank
 
 
@@ -27,6 +28,17 @@ class Curve(Struct, frozen=True, tag="curve"):
         """The change in the bank's input for each of the file's units."""
         spans = np.subtract(self.high, self.low)
         return np.asarray(2 / np.where(spans > 0, spans, np.inf))
+
+    def derivative_bound(self, target: int, by: int, order: int) -> float:
+        """On the size of a target's first or second derivative, where only the input `by` varies."""
+        bound = abs(self.bank.linear[target][by]) if order == 1 else 0.0
+        for part, weight in zip(self.bank.parts, self.bank.mix[target], strict=True):
+            # The other inputs are zero, so each part is a sigmoid or at most a Gaussian of this one.
+            activation = ACTIVATIONS["gaussian" if part.aggregation == "squares" else part.activation]
+            others = np.delete(part.offsets, by).prod() if part.aggregation == "product" else 1.0
+            steepest = activation.max_slope if order == 1 else activation.max_curvature
+            bound += abs(weight) * steepest * abs(part.gains[by] * others) ** order
+        return float(bound * self.input_gains()[by] ** order)
 
     def predict(self, x: Floats, sources: list[int]) -> Floats:
         """Rows x the outputs that `sources` numbers."""

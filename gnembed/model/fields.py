@@ -1,14 +1,17 @@
 """A field of the C's input or output structure."""
 
-from typing import Annotated
+import math
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, Context
+from typing import Annotated, Self
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from gnembed.arrays import Floats, Ints
 from gnembed.fixed.ops import Identifier, Int32
 from gnembed.fixed.ranges import LIMITS, CType
-
 
 EXHAUSTIVE_LIMIT = 2**24
 """Up to this many inputs, checking tries them all."""
@@ -65,3 +68,19 @@ class Output(Field, frozen=True, kw_only=True):
     meaning: str
     is_discrete: bool = False
     deviation_bound: float | None = None
+
+    def bounded_by(self, deviation: float | None) -> Self:
+        """Rounded up to three digits, with a thousandth of a step for another machine's libm."""
+        if deviation is None or self.is_discrete or not math.isfinite(deviation):
+            return self
+        bound = Context(3, ROUND_CEILING).create_decimal_from_float(deviation + 1e-3 / self.scale)
+        return replace(self, deviation_bound=float(bound))
+
+
+def can_try_all(inputs: Sequence[Input]) -> bool:
+    return math.prod(field.high - field.low + 1 for field in inputs) <= EXHAUSTIVE_LIMIT
+
+
+def to_steps(inputs: Sequence[Input], x: Floats) -> Ints:
+    """Rows x inputs, from the file's units to the fields'."""
+    return np.column_stack([field.to_steps(values) for field, values in zip(inputs, x.T, strict=True)])

@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from gnembed.errors import InputError
+from gnembed.model.names import check_field_name
+
 Form = Literal["neuron", "table"]
 
 
@@ -23,6 +26,15 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
     form: Literal["auto"] | Form = "auto"
     false_alarm: float = 0.001
     tail: Literal["low", "high", "both"] = "both"
+
+    def __post_init__(self) -> None:
+        for column, (low, high) in self.ranges.items():
+            if not -1e60 < low < high < 1e60:
+                raise InputError(
+                    f"the range of {column!r} is {low:g} to {high:g}. Give LOW, then a greater HIGH."
+                )
+        for name in self.fields.values():
+            check_field_name(name)
 
     @property
     def has_budget(self) -> bool:

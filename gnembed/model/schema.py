@@ -7,7 +7,7 @@ from gnembed.arrays import Floats
 from gnembed.fixed.ops import Identifier, Int32
 from gnembed.fixed.program import Program, interpret
 from gnembed.model.curve import Curve
-from gnembed.model.fields import Input, Output
+from gnembed.model.fields import Input, Output, to_steps
 from gnembed.model.options import Form, Options
 
 # Each has `parts` and `predict(x, sources)`.
@@ -62,6 +62,5 @@ class Model(Struct, frozen=True, kw_only=True):
 
     def predict_fixed(self, x: Floats) -> Floats:
         """The C's outputs, in the file's units."""
-        steps = np.column_stack([field.to_steps(x[:, i]) for i, field in enumerate(self.inputs)])
-        results = interpret(self.program, steps)
+        results = interpret(self.program, to_steps(self.inputs, x))
         return np.column_stack([field.to_units(results[:, i]) for i, field in enumerate(self.outputs)])

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from decimal import ROUND_CEILING, Context
 
 import msgspec
 import numpy as np
@@ -29,8 +28,6 @@ _TYPICAL_CALLS, _HARD_CALLS = 200, 180
 # A few seconds of either simulator. It is counted, not timed, so that a report is the same on any machine.
 _SIMULATED_TICKS = 150_000_000
 _HARNESS_TICKS_A_FIELD = 40
-# Another machine's libm may move the float model by this many of an output's steps, and far less in practice.
-_LIBM_MARGIN = 1e-3
 
 
 def verify(
@@ -119,9 +116,7 @@ def _cost(model: Model, chip: str, rows: Ints | None, flash: int, count: Runner)
 
 
 def _with_bounds(model: Model, deviations: Floats) -> Model:
-    outputs = list(model.outputs)
-    for number, (field, worst) in enumerate(zip(model.outputs, deviations.tolist(), strict=True)):
-        if not field.is_discrete and np.isfinite(worst):
-            bound = Context(3, ROUND_CEILING).create_decimal_from_float(worst + _LIBM_MARGIN / field.scale)
-            outputs[number] = msgspec.structs.replace(field, deviation_bound=float(bound))
+    outputs = [
+        field.bounded_by(worst) for field, worst in zip(model.outputs, deviations.tolist(), strict=True)
+    ]
     return msgspec.structs.replace(model, outputs=outputs)

@@ -1,0 +1,5 @@
+import sys
+
+from gnembed.cli import main
+
+sys.exit(main())

@@ -1,0 +1,36 @@
+"""`gnembed info`: a model and its C interface."""
+
+import argparse
+import json
+
+import msgspec
+
+from gnembed.cli.summary import model_summary
+from gnembed.model.fields import Field
+from gnembed.model.schema import Model
+from gnembed.model.store import fingerprint, load
+
+
+def run(arguments: argparse.Namespace) -> None:
+    model = load(arguments.model)
+    print(json.dumps(_described(model), indent=2) if arguments.json else model_summary(model))
+
+
+def _field(field: Field) -> dict[str, object]:
+    scale = int(field.scale) if field.scale.is_integer() and field.scale < 2**53 else field.scale
+    return {"field": field.name, "ctype": field.ctype, "scale": scale}
+
+
+def _described(model: Model) -> dict[str, object]:
+    return {
+        "name": model.name,
+        "job": model.job,
+        "rows_used": model.rows_used,
+        "classes": None,
+        "inputs": [{"column": it.column, **_field(it), "min": it.min, "max": it.max} for it in model.inputs],
+        "outputs": [{**_field(it), "deviation_bound": it.deviation_bound} for it in model.outputs],
+        "parts": model.neuron.parts,
+        "form": model.form,
+        "held_out": msgspec.to_builtins(model.scores),
+        "fingerprint": fingerprint(model),
+    }

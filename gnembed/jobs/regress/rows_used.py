@@ -1,0 +1,49 @@
+"""The rows that a regression learns from, and the data that it refuses."""
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats
+from gnembed.errors import InputError
+from gnembed.fixed.tables import direction_of
+from gnembed.jobs.base import Task, rows_in_range
+from gnembed.jobs.regress.saturation import saturated_rows
+
+FEWEST_ROWS = 4
+
+
+def usable_rows(task: Task) -> tuple[Bools, list[str]]:
+    """Which rows to keep, and a remark on the saturated ones. A range that the user gave stands."""
+    kept = rows_in_range(task)
+    _refuse_unlearnable(task, kept)
+    if not task.options.ranges.keys() >= {*task.inputs}:
+        saturated = saturated_rows(task.x[kept], task.y[kept])
+        kept[kept] = ~saturated
+        _refuse_unlearnable(task, kept)
+        if saturated.any():
+            return kept, [
+                f"Left out {saturated.sum()} rows where an input is saturated at the end of its range."
+            ]
+    return kept, []
+
+
+def _refuse_unlearnable(task: Task, kept: Bools) -> None:
+    if kept.sum() < FEWEST_ROWS:
+        raise InputError(
+            f"too few rows: {kept.sum()} can be used, and regress needs {FEWEST_ROWS}. Log more points."
+        )
+    for column, values in zip(task.targets, task.y[kept].T, strict=True):
+        if np.ptp(values) == 0:
+            raise InputError(f"the target {column!r} is constant at {values[0]:g}. Log it over its range.")
+    if not np.ptp(task.x[kept], axis=0).any():
+        raise InputError("every input is constant, so nothing explains the target. Check --inputs.")
+
+
+def directions(x: Floats, y: Floats) -> list[int]:
+    """For each target of a one-input curve: 1 where its data rise throughout, -1 where they fall, else 0."""
+    varying = np.flatnonzero(np.ptp(x, axis=0))
+    if len(varying) > 1:
+        return [0] * y.shape[1]
+    _, level, counts = np.unique(x[:, varying[0]], return_inverse=True, return_counts=True)
+    means = (np.bincount(level, target - target.min()) / counts / np.ptp(target) for target in y.T)
+    # Equal targets must have equal means, whatever the rounding in their sums.
+    return [direction_of(mean.round(12)) for mean in means]

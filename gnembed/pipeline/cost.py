@@ -1,0 +1,73 @@
+"""Estimates what a model's C costs, from its statements."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.chips import CHIPS
+from gnembed.chips.estimates import Prices, prices_for
+from gnembed.emit import c_function
+from gnembed.emit.function import Function, Statement
+from gnembed.fixed import ops
+from gnembed.fixed.ranges import size_of
+from gnembed.model.schema import Model
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of one call: `ticks` are cycles on AVR, and instructions elsewhere."""
+
+    ticks: int
+    flash: int
+    is_measured: bool = False
+
+    @property
+    def price(self) -> int:
+        """A tenth fewer cycles is worth a tenth more bytes."""
+        return self.ticks * self.flash
+
+
+def estimate(model: Model) -> Size:
+    prices, function = prices_for(CHIPS[model.options.chip]), c_function(model)
+    fields = sum(_words(size_of(field.ctype), prices) for field in [*model.inputs, *model.outputs])
+    total = np.add(prices.call, np.multiply(prices.field, fields))
+    for section in function.sections:
+        costs = [cost for statement in section.body for cost in _costs(statement, model, function, prices)]
+        once = np.sum([*costs, prices.loop if section.lanes > 1 else (0, 0)], axis=0)
+        total += once * (section.lanes, 1)
+    arrays = [*function.tables, *(member for section in function.sections for member in section.members)]
+    return Size(round(total[0]), round(total[1]) + sum(len(it.entries) * size_of(it.ctype) for it in arrays))
+
+
+def _words(size: int, prices: Prices) -> int:
+    return -(-size // prices.word_bytes)
+
+
+def _costs(
+    statement: Statement, model: Model, function: Function, prices: Prices
+) -> Iterator[tuple[float, float]]:
+    called = re.findall(r"\bgn_(\w+)\(", statement.code)
+    for name in called:
+        # Reads and multiply-highs cost by their width, whatever their signs.
+        by_width = re.sub(r"^high_s32_u16$", "high_32", name)
+        yield prices.primitives[re.sub(r"^(read|high)_(?:[us]16_)?[us]", r"\1_", by_width)]
+    op = model.program.steps[statement.step]
+    if isinstance(op, ops.Input | ops.TableOp) or any(not name.startswith("read") for name in called):
+        return
+    size = max(size_of(function.ranges[step].ctype) for step in (statement.step, *op.args))
+    count = _words(size, prices)
+    match op:
+        case ops.Multiply():
+            kind = "long_multiply" if size == 4 or op.shift == 16 else "multiply"
+        case ops.Shift():
+            kind, count = "shift_bit", count * max(1, op.bits % 8)
+        case ops.Window():
+            kind = "window"
+        case ops.Add() | ops.Subtract() | ops.Either() | ops.Reduce(how="sum"):
+            kind = "add"
+        case _:
+            kind = "compare"
+    ticks, flash = prices.plain[kind]
+    yield ticks * count, flash * count

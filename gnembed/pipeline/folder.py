@@ -1,0 +1,71 @@
+"""The output folder: what was shipped from it, and writing to it without losing anything."""
+
+import os
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from gnembed.emit import MARK
+from gnembed.errors import InputError
+from gnembed.model.schema import Model
+from gnembed.model.store import load
+
+_REMEDY = "Move it, or choose another --name or -o."
+
+
+def shipped_model(folder: Path, name: str, job: str) -> Model | None:
+    """The model that a run would replace. Refuses now, before any training, what it could not write later."""
+    path = folder / f"{name}.json"
+    for other in (folder / f"{name}.h", folder / f"{name}.c"):
+        _refuse_foreign(other)
+    if not os.path.lexists(path):
+        return None
+    try:
+        model = load(path)
+    except InputError as error:
+        raise InputError(f"{error}\nIt will not be overwritten. {_REMEDY}") from None
+    if model.job != job:
+        raise InputError(f"{str(path)!r} holds a {model.job} model, which would be lost. {_REMEDY}")
+    return model
+
+
+def _refuse_foreign(path: Path) -> None:
+    if not os.path.lexists(path):
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            if MARK.encode() in file.read(256):
+                return
+    raise InputError(f"{str(path)!r} was not written by gnembed, so it will not be overwritten. {_REMEDY}")
+
+
+def write_together(folder: Path, files: Mapping[str, str]) -> None:
+    """Writes every file in full first, and only then puts them in place."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".gnembed-", dir=folder) as staging:
+        for name, text in files.items():
+            Path(staging, name).write_text(text, encoding="utf-8", newline="\n")
+        with _uninterrupted():
+            for name in files:
+                Path(staging, name).replace(folder / name)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Holds back Ctrl-C and a request to terminate until the block is done."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    stops = (signal.SIGINT, signal.SIGTERM)
+    handlers = [signal.signal(stop, lambda number, _: held.append(number)) for stop in stops]
+    try:
+        yield
+    finally:
+        for stop, handler in zip(stops, handlers, strict=True):
+            signal.signal(stop, handler)
+        for number in held:
+            signal.raise_signal(number)

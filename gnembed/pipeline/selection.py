@@ -1,0 +1,96 @@
+"""From a table and the user's words to a job's columns and rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+
+from gnembed.arrays import Floats
+from gnembed.errors import InputError
+from gnembed.model.options import Options
+from gnembed.model.schema import Model
+from gnembed.reading import Column, Table
+from gnembed.reading.readings import readings_in
+
+MOST_INPUTS, MOST_TARGETS = 64, 16
+# Squares and products of such sizes stay far from the ends of a float's range.
+_SMALLEST = 1e-60
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows without gaps. `notes` say what was left out."""
+
+    inputs: list[str]
+    x: Floats
+    targets: list[str]
+    y: Floats
+    notes: list[str]
+
+
+def default_inputs(table: Table, targets: Sequence[Column], shipped: Model | None) -> list[Column]:
+    """Those of the shipped model, else every other column of readings."""
+    if not shipped:
+        return [it for it in table.columns if it.is_numeric and not it.is_clock and it not in targets]
+    try:
+        return [table.find(field.column) for field in shipped.inputs]
+    except InputError as error:
+        raise InputError(
+            f"{shipped.name}.json was trained on other columns. {error}\n"
+            "Name the columns to change its C interface, or choose another --name or -o."
+        ) from None
+
+
+def select(table: Table, inputs: Sequence[Column], targets: Sequence[Column]) -> Selection:
+    columns = [*inputs, *targets]
+    labels = [column.label for column in columns]
+    if not inputs:
+        raise InputError(
+            "there is no column of numbers to use as an input. Name one, or see `gnembed columns`."
+        )
+    if len(inputs) > MOST_INPUTS or len(targets) > MOST_TARGETS:
+        raise InputError(f"a job takes at most {MOST_INPUTS} inputs and {MOST_TARGETS} targets. Name fewer.")
+    if twice := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(
+            f"the column {twice[0]!r} is used twice, or two columns have that name. Use each once."
+        )
+    values = readings_in(table, columns)
+    gaps = np.isnan(values)
+    whole = values[~gaps.any(axis=1)]
+    notes = list(table.notes)
+    if len(whole) < len(values):
+        emptiest = labels[int(gaps.sum(axis=0).argmax())]
+        if len(whole) < min(len(values) / 2, 4):
+            raise InputError(
+                f"too few rows: {len(whole)} have no gap, with most gaps in {emptiest!r}. Leave it out."
+            )
+        notes.append(
+            f"Left out {len(values) - len(whole)} of {len(values)} rows for gaps, most in {emptiest!r}."
+        )
+    for label, column in zip(labels, whole.T, strict=True):
+        if 0 < np.abs(column).max(initial=0) < _SMALLEST:
+            raise InputError(f"{label!r} is smaller than {_SMALLEST:g} throughout. Log it in a smaller unit.")
+    count = len(inputs)
+    return Selection(labels[:count], whole[:, :count], labels[count:], whole[:, count:], notes)
+
+
+def by_label(options: Options, table: Table, selection: Selection) -> Options:
+    """The options with each column under its own name, however the user referred to it."""
+
+    def label(key: str, option: str, allowed: list[str]) -> str:
+        found = table.find(key).label
+        if found not in allowed:
+            raise InputError(f"{option} names {found!r}, which is not among {', '.join(map(repr, allowed))}.")
+        return found
+
+    used = selection.inputs + selection.targets
+    outputs = options.outputs or []
+    return replace(
+        options,
+        ranges={label(key, "--range", selection.inputs): ends for key, ends in options.ranges.items()},
+        scales={
+            key if key in outputs else label(key, "--scale", used): it for key, it in options.scales.items()
+        },
+        fields={label(key, "--field", used): name for key, name in options.fields.items()},
+    )
