@@ -340,7 +340,8 @@ def test_costs_are_counted_exactly(chip):
     model = plane()
 
     def cost(nops, frame):
-        statements = f"volatile uint8_t frame[{frame}]; frame[0] = 0;" + '__asm__ volatile("nop");' * nops
+        statements = f'uint8_t frame[{frame}]; __asm__ volatile("" : : "r"(frame) : "memory");'
+        statements += '__asm__ volatile("nop");' * nops
         return verify(model, chip, sources=wrapped(model, statements)).cost
 
     plain, longer, deeper = cost(1, 128), cost(11, 128), cost(1, 304)

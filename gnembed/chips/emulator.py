@@ -116,7 +116,7 @@ class Emulator:
             core.mem_write(inbox, words(rows).astype("<i4").tobytes())
             core.mem_write(outbox, answers.tobytes())
             trouble = self._call(core, inbox, outbox, len(rows))
-            answers.flat = np.frombuffer(core.mem_read(outbox, answers.nbytes), "<i4")
+            answers[:] = np.frombuffer(core.mem_read(outbox, answers.nbytes), "<i4").reshape(answers.shape)
             if trouble:
                 raise halted(self._chip.name, trouble, rows[np.argmax(answers[:, -1] == _UNWRITTEN)])
         return results
