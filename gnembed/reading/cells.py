@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -89,6 +90,10 @@ def _with_decimal_point(digits: str, decimal: str) -> str:
             digits = digits.replace(grouping, "")
             break
     return digits.replace(",", ".").replace(" ", "").replace("'", "")
+
+
+def count_digits(cells: Iterable[str]) -> int:
+    return sum(map("".join(cells).count, "0123456789"))
 
 
 def is_unit(text: str) -> bool:

@@ -17,7 +17,8 @@ _TIME = re.compile(
 )
 _COUNTER = re.compile(
     r"(?:index|idx|row|line|record|rec|sample|seq|sequence|counter|frame|packet|entry|scan|iteration"
-    r"|unnamed 0)(?: ?(?:#|no|nr|num|number|id|index|count))?|(?:reading|measurement) ?(?:#|no|nr|num|number|id)"
+    r"|unnamed 0)(?: ?(?:#|no|nr|num|number|id|index|count))?"
+    r"|(?:reading|measurement) ?(?:#|no|nr|num|number|id)"
     r"|[#in]|no|nr|num|number|id"
 )
 _NEARLY_ALL = 0.9

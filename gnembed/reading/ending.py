@@ -36,13 +36,13 @@ def footer_lines(layout: Layout) -> list[int]:
 def is_cut_short(layout: Layout) -> bool:
     """Whether a last line without a line end stops in the middle of a cell, judging by the cells above."""
     source, separator = layout.source, layout.shape.separator
-    last = split(source.lines[-1], separator)
-    if not source.is_open_ended or not last or not last[-1].strip():
+    last = trimmed(split(source.lines[-1], separator))
+    if not source.is_open_ended or not last:
         return False
     recent = source.lines[max(layout.header.start, len(source.lines) - _LINES_COMPARED) : -1]
     rows = [split(line, separator) for line in recent if layout.shape.holds(line)]
     above = [cell for row in rows if len(row) >= len(last) and (cell := row[len(last) - 1].strip())]
-    cell = last[-1].strip()
+    cell = last[-1]
     if not above or cell in above:
         return False
     if kind_of(cell) is Kind.NUMBER:

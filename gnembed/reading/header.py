@@ -115,7 +115,7 @@ def _rank(names: list[str], index: int) -> tuple[bool, int, int]:
 
 
 def _is_sentence(text: str) -> bool:
-    return len(text.split()) > 4 or ":" in text
+    return len(text.split()) > 4 or re.search(r":| \d+[.,]\d", text) is not None
 
 
 def _is_all_gaps(line: str, shape: Shape) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from gnembed.errors import InputError
-from gnembed.reading.cells import TIME_OF_DAY, Kind, kind_of
+from gnembed.reading.cells import TIME_OF_DAY, Kind, count_digits, is_unit, kind_of
 from gnembed.reading.header import Header, find_header
 from gnembed.reading.pairs import digits_in_pairs, pairs_as_table
 from gnembed.reading.shape import Shape, shape_of
@@ -14,6 +14,7 @@ from gnembed.reading.splitting import ONE_COLUMN, SPACES
 
 # Where several read the file equally well, the one that is rarer inside a cell comes first.
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, ONE_COLUMN)
+_LOOSE = (SPACES, ONE_COLUMN)
 _NEARLY_AS_GOOD = 0.9
 _LEADING_TIME = re.compile(rf"^(?>{TIME_OF_DAY})(?: +[->:]|:)? +(?=[-+]?[\w.])")
 
@@ -31,7 +32,7 @@ def find_layout(source: Source) -> Layout:
     layout = _best_layout(source, lines)
     if 2 * sum(bool(_LEADING_TIME.match(line)) for line in lines) > len(lines):
         layout = _without_leading_time(source, layout)
-    if digits_in_pairs(lines) > (layout.shape.digits if layout else 0) and not _is_headed_table(layout):
+    if _is_log_of_pairs(lines, layout):
         rewritten = pairs_as_table(source)
         shape = shape_of(sample(rewritten.lines[1:]), "\t", source.name)
         header = Header(rewritten.lines[0].split("\t")[:-1], 0, 1)
@@ -41,26 +42,45 @@ def find_layout(source: Source) -> Layout:
     return layout
 
 
-def _is_headed_table(layout: Layout | None) -> bool:
-    """Pairs in a column of remarks do not make a table a log of pairs."""
-    return bool(layout and layout.header.names and layout.shape.separator not in (SPACES, ONE_COLUMN))
+def _is_log_of_pairs(lines: list[str], layout: Layout | None) -> bool:
+    digits = digits_in_pairs(lines)
+    if not digits or layout is None:
+        return bool(digits)
+    # Pairs in a column of remarks do not make a table a log of pairs.
+    if layout.header.names and layout.shape.separator not in _LOOSE:
+        return False
+    numbers = (cell for row in layout.shape.rows for cell in row if kind_of(cell) is Kind.NUMBER)
+    return digits >= _NEARLY_AS_GOOD * count_digits(numbers)
 
 
 def _best_layout(source: Source, lines: list[str]) -> Layout | None:
     shapes = [shape for separator in _SEPARATORS if (shape := shape_of(lines, separator, source.name))]
     if not shapes:
         return None
-    enough = _NEARLY_AS_GOOD * max(shape.digits for shape in shapes)
-    layouts = [
-        Layout(source, shape, find_header(source.lines, shape)) for shape in shapes if shape.digits >= enough
-    ]
-    # A line of anything is a header of one column, so that tells nothing against two columns of numbers.
+    top = max(shapes, key=lambda shape: shape.digits)
+    layouts = []
+    for shape in shapes:
+        is_good = shape.digits >= _NEARLY_AS_GOOD * top.digits
+        # Spaces also find the digits inside text cells, so a header that fits outweighs them.
+        may_be = top.separator == SPACES and shape.separator in ";|," and 2 * len(shape.rows) > len(lines)
+        if is_good or may_be:
+            header = find_header(source.lines, shape)
+            if is_good or header.names:
+                layouts.append(Layout(source, shape, header))
+    # Any line is a header of one column, so that tells nothing against two columns of numbers.
     if layouts[0].shape.kinds.count(Kind.NUMBER) > 1:
         layouts = [layout for layout in layouts if layout.shape.width > 1]
+    if layouts[-1].shape.width == 1 and _is_number_and_unit(layouts[0].shape):
+        return layouts[-1]
     best = max(layouts, key=lambda layout: bool(layout.header.names))
     if best.shape.separator == "," and best.shape.width == 2 and not best.header.names:
         return _one_column_of_decimals(best, lines) or best
     return best
+
+
+def _is_number_and_unit(shape: Shape) -> bool:
+    endings = {row[-1] for row in shape.rows if len(row) == shape.width}
+    return shape.separator == SPACES and len(endings) == 1 and is_unit(*endings)
 
 
 def _without_leading_time(source: Source, layout: Layout | None) -> Layout | None:
@@ -73,7 +93,7 @@ def _without_leading_time(source: Source, layout: Layout | None) -> Layout | Non
         notes=[*source.notes, "left out the time at the start of each line"],
     )
     other = _best_layout(bare, sample(bare.lines))
-    if other and (other.header.names or other.shape.separator not in (SPACES, ONE_COLUMN)):
+    if other and (other.header.names or other.shape.separator not in _LOOSE):
         return other
     return layout
 

@@ -6,29 +6,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from gnembed.reading.cells import UNIT, Kind, kind_of
+from gnembed.reading.cells import UNIT, Kind, count_digits, kind_of
 from gnembed.reading.source import Source, sample
 
 _VALUE = (
     rf"[-+]?\.?\d(?:[\d.:/-]|[,eET][-+]?\d|x[0-9a-fA-F]+)*+(?: ?(?:{UNIT})(?![\w/]| ?[:=]))?|[-\w]*+(?![:=])"
 )
 _PAIR = re.compile(rf'(?<![^\W\d])([^\W\d][\w ()\[\]%°/#.-]{{0,40}}+)"? *[:=][ \t]?+ *+"?({_VALUE})')
+_LEADING_NUMBER = re.compile(r"\s*(\d[\d.]*+)[\s,;|]")
 # A key this much rarer than the commonest belongs to chatter.
 _RARE = 0.1
 
 
+def _pairs(line: str) -> list[tuple[str, str]]:
+    """A number before the first pair, such as a clock, has an empty key."""
+    pairs = _PAIR.findall(line)
+    leading = _LEADING_NUMBER.match(line) if pairs else None
+    return [("", leading[1]), *pairs] if leading else pairs
+
+
 def digits_in_pairs(lines: list[str]) -> int:
     """How many digits are read as labelled numbers, under labels that come again."""
-    pairs = [pair for line in lines for pair in _PAIR.findall(line)]
+    pairs = [pair for line in lines for pair in _pairs(line)]
     counts = Counter(key for key, _ in pairs)
     least = 2 if len(lines) > 1 else 1
     numbers = (value for key, value in pairs if counts[key] >= least and kind_of(value) is Kind.NUMBER)
-    return sum(map(str.isdigit, "".join(numbers)))
+    return count_digits(numbers)
 
 
 def pairs_as_table(source: Source) -> Source:
     """Tab-separated lines under a line of the keys. Lines without a key stay, to be reported as skipped."""
-    sampled = [[key for key, _ in _PAIR.findall(line)] for line in sample(source.lines)]
+    sampled = [[key for key, _ in _pairs(line)] for line in sample(source.lines)]
     counts = Counter(key for keys in sampled for key in keys)
     most = max(counts.values())
     common = {key for key, count in counts.items() if count >= max(_RARE * most, min(most, 2))}
@@ -43,7 +51,7 @@ def pairs_as_table(source: Source) -> Source:
     row: list[str] = []
     latest = len(keys)
     for line, number in zip(source.lines, source.numbers.tolist(), strict=True):
-        pairs = [(places[key], value) for key, value in _PAIR.findall(line) if key in places]
+        pairs = [(places[key], value) for key, value in _pairs(line) if key in places]
         if not pairs:
             rows.append(line.strip() and "text")
             numbers.append(number)

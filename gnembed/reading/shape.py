@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from gnembed.errors import InputError
-from gnembed.reading.cells import READINGS, Kind, kind_of
+from gnembed.reading.cells import READINGS, Kind, count_digits, kind_of
 from gnembed.reading.splitting import ONE_COLUMN, split, trimmed
 
 MAX_COLUMNS = 2000
@@ -17,7 +17,7 @@ class Shape:
     """The sampled lines that hold a number, of any width."""
     kinds: list[Kind]
     digits: int
-    """How many of the sample's digits it reads as numbers: the right separator explains the most."""
+    """How many of the sample's digits it reads as numbers or times: the right separator explains the most."""
 
     @property
     def width(self) -> int:
@@ -46,9 +46,10 @@ def shape_of(sample: list[str], separator: str, name: str) -> Shape | None:
             continue
         if separator != ONE_COLUMN and len(cells) < 2:
             continue
-        if numbers := "".join(cell for cell in cells[: MAX_COLUMNS + 1] if kind_of(cell) is Kind.NUMBER):
+        readings = [cell for cell in cells[: MAX_COLUMNS + 1] if kind_of(cell) in READINGS]
+        if any(kind_of(cell) is Kind.NUMBER for cell in readings):
             rows.append(cells)
-            digits[len(cells)] += sum(map(numbers.count, "0123456789")) or 1
+            digits[len(cells)] += count_digits(readings) or 1
     if not rows:
         return None
     [(width, explained)] = digits.most_common(1)

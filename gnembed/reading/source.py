@@ -97,13 +97,15 @@ def _read(path: str, name: str) -> bytes:
 def _text(data: bytes, name: str) -> tuple[str, list[str]]:
     if data.startswith(WORKBOOK_SIGNATURES):
         return sheet_text(data, name)
+    # An empty sample leaves only the test of valid bytes. The library's test for readable prose
+    # refuses a log with boot noise, and takes UTF-8 minus signs for cp1252.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1.0
+        data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1.0, steps=1, chunk_size=0
     ).best()
     text = str(match)
     # An odd stride, so that it does not fall on the same byte of every binary record.
     probe = text[:: len(text) // 4000 | 1].replace("\0", "")
-    if match is None or len(_CONTROL.findall(probe)) > 0.05 * len(probe):
+    if len(_CONTROL.findall(probe)) > 0.05 * len(probe):
         raise InputError(f"{name} is binary or compressed, not text. Save it as CSV or .xlsx.")
     return text, []
 
