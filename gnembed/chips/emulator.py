@@ -15,9 +15,9 @@ from gnembed.chips.tools import MissingTool
 _RAM, _STACK_BYTES, _PAGE = 0x2000_0000, 0x1_0000, 0x1000
 # Nothing runs here: the harness returns to it, and that ends the run.
 _FINISH = 0x1000_0000
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 128
 # For all those rows together. A hung call uses it up in about a second.
-_MOST_INSTRUCTIONS = 100_000_000
+_MOST_INSTRUCTIONS = 250_000_000
 # No status has this value, so a row that still holds it was not reached.
 _UNWRITTEN = -1
 
@@ -70,6 +70,9 @@ class _Tracer:
 
 class Emulator:
     """Calls the harness in `sources`. `timed` is the function whose calls are counted."""
+
+    # About a second's worth: each instruction is a call into Python.
+    countable_ticks = 500_000
 
     def __init__(self, build: Build, sources: list[str], timed: str, width: int) -> None:
         self._unicorn, self._chip, self._width = load_unicorn(), build.chip, width

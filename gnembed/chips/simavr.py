@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from gnembed.arrays import Ints
-from gnembed.chips import AVR_GCC, Chip
+from gnembed.chips import AVR_GCC
 from gnembed.chips.build import Build
 from gnembed.chips.replies import Replies, halted, words
 from gnembed.chips.tools import MissingTool, host_compiler, run_tool, scratch_folder
@@ -36,9 +36,11 @@ def runner_program() -> Path:
 class Simavr:
     """Boots the harness in `sources`. `timed` is the function whose calls are counted."""
 
+    # About a second's worth.
+    countable_ticks = 100_000_000
+
     def __init__(self, build: Build, sources: list[str], timed: str, width: int) -> None:
-        self._chip: Chip = build.chip
-        self._runner, self._width = runner_program(), width
+        self._runner, self._chip, self._width = runner_program(), build.chip, width
         image = build.link(["-DHARNESS_MAILBOX", *sources])
         flash = bytearray()
         for address, content in sorted(image.segments.items()):

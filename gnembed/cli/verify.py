@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gnembed.chips import CHIPS
+from gnembed.emit import c_sources
 from gnembed.errors import CheckError, InputError
 from gnembed.model.schema import Model
 from gnembed.model.store import load
@@ -25,6 +26,8 @@ def run(arguments: argparse.Namespace) -> None:
     if not arguments.json:
         files = " and ".join(str(path.with_name(name)) for name in sources or ())
         print(f"Checking {files or 'C freshly emitted from the model'}")
+        if sources and sources != c_sources(model):
+            print("Their text is not what this gnembed emits. Run the job again to replace them.")
     reports: list[Report] = []
     missing: list[MissingTool] = []
     for chip in CHIPS if arguments.chip == "all" else [arguments.chip]:

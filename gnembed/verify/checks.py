@@ -19,14 +19,15 @@ from gnembed.verify import vectors
 from gnembed.verify.compare import compare
 from gnembed.verify.host import as_library, as_program
 from gnembed.verify.report import Cost, Report, judged
-from gnembed.verify.simulated import as_firmware
+from gnembed.verify.simulated import Simulator, as_firmware
 
 Sources = Mapping[str, str]
 
 _SAMPLE_SIZE = 2**17
-_TYPICAL_CALLS, _HARD_CALLS = 200, 180
+# Of each kind, typical and hard, in a count of costs.
+_FEWEST_CALLS, _MOST_CALLS = 12, 200
 # A few seconds of either simulator. It is counted, not timed, so that a report is the same on any machine.
-_SIMULATED_TICKS = 150_000_000
+_SIMULATED_TICKS = 400_000_000
 _HARNESS_TICKS_A_FIELD = 40
 
 
@@ -74,9 +75,9 @@ def with_bounds_and_check(model: Model, rows: Ints | None) -> tuple[Model, Repor
 
 
 def measure(model: Model, chip: str, rows: Ints | None) -> Cost:
-    """The cost of the model's C, from a few hundred calls. The mean is over the data, where given."""
+    """The cost of the model's C, from at most a few hundred calls. The mean is over the data, where given."""
     with as_firmware(model, c_sources(model), chip) as firmware:
-        return _cost(model, chip, rows, firmware.audited_flash(), firmware.simulator().count)
+        return _cost(model, chip, rows, firmware.audited_flash(), firmware.simulator())
 
 
 def run_c(
@@ -98,19 +99,21 @@ def _host_plan(model: Model, rows: Ints | None) -> vectors.Plan:
 def _on_chip(model: Model, chip: str, sources: Sources, rows: Ints | None) -> Report:
     with as_firmware(model, sources, chip) as firmware:
         flash, simulator = firmware.audited_flash(), firmware.simulator()
-        cost = _cost(model, chip, rows, flash, simulator.count)
+        cost = _cost(model, chip, rows, flash, simulator)
         fields = len(model.inputs) + len(model.program.results)
         most = int(_SIMULATED_TICKS / (cost.mean + _HARNESS_TICKS_A_FIELD * fields))
-        plan = vectors.plan(model.inputs, rows, most, min(max(most // 2, _HARD_CALLS), _SAMPLE_SIZE))
+        plan = vectors.plan(model.inputs, rows, most, min(max(most // 2, _MOST_CALLS), _SAMPLE_SIZE))
         found = compare(model, simulator.run, plan)
     cost = replace(cost, worst=max(cost.worst, found.worst_ticks), stack=max(cost.stack, found.stack))
     return judged(model, chip, plan.coverage, found, cost)
 
 
-def _cost(model: Model, chip: str, rows: Ints | None, flash: int, count: Runner) -> Cost:
-    typical = vectors.typical(model.inputs, rows, _TYPICAL_CALLS)
-    hard = vectors.hard_cases(model.inputs, np.random.default_rng(0), _HARD_CALLS)
-    replies = count(np.vstack([typical, hard]))
+def _cost(model: Model, chip: str, rows: Ints | None, flash: int, simulator: Simulator) -> Cost:
+    one_call = int(simulator.count(vectors.typical(model.inputs, None, 1)).ticks[0])
+    calls = min(max(simulator.countable_ticks // (2 * one_call), _FEWEST_CALLS), _MOST_CALLS)
+    typical = vectors.typical(model.inputs, rows, calls)
+    hard = vectors.hard_cases(model.inputs, np.random.default_rng(0), calls)
+    replies = simulator.count(np.vstack([typical, hard]))
     mean = round(float(replies.ticks[: len(typical)].mean()), 1)
     return Cost(flash, replies.stack, CHIPS[chip].unit, mean, int(replies.ticks.max()))
 

@@ -13,6 +13,8 @@ from gnembed.errors import CheckError, InputError
 from gnembed.model.schema import Model
 from gnembed.verify.harness import files_to_compile, harnessed, result_width
 
+Simulator = Simavr | Emulator
+
 
 def ready_chip(name: str) -> Chip:
     """Raises MissingTool unless all that the chip needs is installed."""
@@ -39,7 +41,7 @@ class Firmware:
             raise CheckError(f"on {chip} the C takes {alone.static_ram} bytes of static RAM")
         return alone.flash
 
-    def simulator(self) -> Simavr | Emulator:
+    def simulator(self) -> Simulator:
         kind = Simavr if self.build.chip.simulator == "simavr" else Emulator
         return kind(
             self.build, files_to_compile(self.model), f"{self.model.name}_run", result_width(self.model)
