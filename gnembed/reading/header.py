@@ -74,7 +74,7 @@ def _header_below(lines: list[str], first: int, shape: Shape) -> Header | None:
 
 def _is_preamble(lines: list[str], shape: Shape, following: int) -> bool:
     if shape.kinds[0] in READINGS:
-        return sum(map(shape.holds, lines)) <= min(3, following // 3)
+        return sum(map(shape.holds, lines)) == 1 and following > 2
     keys = [split(line, shape.separator)[0] for line in lines if shape.holds(line)]
     return len(set(keys)) == len(keys)
 

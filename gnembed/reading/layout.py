@@ -7,6 +7,7 @@ from itertools import pairwise
 from gnembed.errors import InputError
 from gnembed.reading.cells import TIME_OF_DAY, Kind, count_digits, is_unit, kind_of
 from gnembed.reading.header import Header, find_header
+from gnembed.reading.notes import quoted
 from gnembed.reading.pairs import digits_in_pairs, pairs_as_table
 from gnembed.reading.shape import Shape, shape_of
 from gnembed.reading.source import Source, sample
@@ -16,6 +17,7 @@ from gnembed.reading.splitting import ONE_COLUMN, SPACES
 _SEPARATORS = ("\t", ";", "|", ",", SPACES, ONE_COLUMN)
 _LOOSE = (SPACES, ONE_COLUMN)
 _NEARLY_AS_GOOD = 0.9
+_GREETING = re.compile(r"\b(?:ready|start|boot|init|setup|begin|test|hello|ok\b)", re.I)
 _LEADING_TIME = re.compile(rf"^(?>{TIME_OF_DAY})(?: +[->:]|:)? +(?=[-+]?[\w.])")
 
 
@@ -112,17 +114,18 @@ def _one_column_of_decimals(layout: Layout, lines: list[str]) -> Layout | None:
     if is_padded or has_whole_numbers:
         return single
     # Decimals are written to one length, or else without zeros at the end.
-    if len(set(map(len, fractions))) > 1 and any(fraction.endswith("0") for fraction in fractions):
-        return None
-    if single.header.names:
-        note = f"read {','.join(halves[0])!r} as one number, since the header has one name"
+    is_uneven = len(set(map(len, fractions))) > 1 and any(fraction.endswith("0") for fraction in fractions)
+    is_named = single.header.names and not _GREETING.search(single.header.names[0])
+    if is_named and not is_uneven:
+        note = f"read {quoted(','.join(halves[0]))} as one number, since the header has one name"
         return replace(single, source=replace(source, notes=[*source.notes, note]))
-    if _is_steady([whole for whole, _ in halves]) or any("." in half for row in halves for half in row):
+    has_points = any("." in half for row in halves for half in row)
+    if not is_named and (is_uneven or has_points or _is_steady([whole for whole, _ in halves])):
         return None
     start = layout.header.start
     raise InputError(
-        f"{source.where(start)}: {source.lines[start]!r} may be two columns, or one number with a decimal "
-        "comma. Add a first line with a name for each column, such as 'x,y' or 'x'."
+        f"{source.where(start)}: {quoted(source.lines[start])} may be two columns, or one number with a "
+        "decimal comma. Start the file with a name for each column, such as 'x,y' or 'x'."
     )
 
 

@@ -64,7 +64,7 @@ def read_rows(layout: Layout) -> Rows:
         columns.append(Cells(names[place] or None, found.kind, column, blocks[place], is_row))
         label = quoted(names[place]) if names[place] else f"column {place + 1}"
         if found.mixed_units:
-            notes.append(f"{label} is read as text: {_first_cause([found])}")
+            notes.append(f"{label} is read as text. {_first_cause([found])}")
         if place in is_text and len(texts := lines[is_text[place] & is_row].tolist()):
             notes.append(f"{label} has no number on {lines_named(texts)}: taken as missing")
     while columns[-1].kind is Kind.GAP and not columns[-1].name and not any(columns[-1].texts()):
