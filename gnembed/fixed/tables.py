@@ -43,7 +43,7 @@ class Table:
         found = self.layout.position(offset, name).then(
             ops.Interpolate(table=table, bits=self.layout.cell_bits)
         )
-        return found.named(f"{name}_read" if base else name, f"from {base}" if base else "") + base
+        return found.named(name, f"from {base}" if base else "") + base
 
     def worst_error(self, function: Sampled, low: int, high: int) -> float:
         """Against the function, over every integer of low..high."""
@@ -59,7 +59,7 @@ class Tabulator:
 
     `weight` says how much an error at each input counts; with `worst`, only the largest error does.
     A function that only rises or only falls gets tables that do too; `direction` 1 or -1 forces that.
-    Entries stay within `limits`.
+    Entries stay within `limits`. `points` are the inputs to sample, from low to high; by default, even ones.
     """
 
     def __init__(
@@ -72,11 +72,12 @@ class Tabulator:
         worst: bool = False,
         direction: int = 0,
         limits: tuple[int, int] = LIMITS["int32_t"],
+        points: Ints | None = None,
     ) -> None:
         self._low, self._limits, self._worst = low, limits, worst
-        self._offsets = (
-            np.linspace(0, high - low, min(high - low, _MOST_SAMPLES) + 1).round().astype(np.int64)
-        )
+        if points is None:
+            points = np.linspace(low, high, min(high - low, _MOST_SAMPLES) + 1).round().astype(np.int64)
+        self._offsets = points - low
         self._values = function(low + self._offsets)
         self._weights = weight(low + self._offsets) if weight else np.ones(len(self._offsets))
         self._direction = direction or direction_of(self._values)

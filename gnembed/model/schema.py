@@ -7,11 +7,12 @@ from gnembed.arrays import Floats
 from gnembed.fixed.ops import Identifier, Int32
 from gnembed.fixed.program import Program, interpret
 from gnembed.model.curve import Curve
+from gnembed.model.density import Density
 from gnembed.model.fields import Input, Output, to_steps
 from gnembed.model.options import Form, Options
 
 # Each has `parts` and `predict(x, sources)`.
-FloatModel = Curve
+FloatModel = Curve | Density
 
 STATUS_FLAGS = {"OK": 0, "OUT_OF_RANGE": 1}
 

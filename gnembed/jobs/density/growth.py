@@ -19,8 +19,8 @@ _TRIAL_STEPS, _FULL_STEPS = 12, 60
 _MATCHED_SHARES = np.array([0.005, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 0.995])
 _MATCH_WEIGHTS = _MATCHED_SHARES * (1 - _MATCHED_SHARES) / (_MATCHED_SHARES @ (1 - _MATCHED_SHARES))
 # In nats. Noise is Gaussian far more often than not, so another shape must show that it is better.
-_SHAPE_PRICE = 1.5
-_LEAST_PLACE_PRICE = 2.5
+_SHAPE_PRICE = 1.0
+_LEAST_PLACE_PRICE = 1.0
 
 
 @dataclass(frozen=True)

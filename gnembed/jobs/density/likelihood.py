@@ -17,6 +17,7 @@ from gnembed.neuron.shapes import SHAPES, ShapeName
 
 LOG_ROWS, CENTRE, LOG_WIDTH, BEND = range(4)
 _GUARD_ROWS = 0.5
+_SPIKE_WIDTH = 1e-7  # of a step
 _NUDGE = 1e-5
 _NUDGES = _NUDGE * np.eye(4)[:, 1:, None]
 
@@ -140,7 +141,7 @@ class Likelihood:
         ]
         for index in np.flatnonzero(self.loss(expected)[1]):
             rows, middle = self.counts[index] - expected[index], (edges[index - 1] + edges[index]) / 2
-            parts.append(("probit", rows, middle, self.histogram.step * SPIKE_WIDTH, 0.0))
+            parts.append(("probit", rows, middle, self.histogram.step * _SPIKE_WIDTH, 0.0))
         parts.append(
             (self._guard.shape, np.exp(draft.log_guard_rows), self._guard.centre, self._guard.width, 0.0)
         )
@@ -148,6 +149,3 @@ class Likelihood:
         return Mixture(
             [MixturePart(shape, float(rows / total), *map(float, rest)) for shape, rows, *rest in parts]
         )
-
-
-SPIKE_WIDTH = 1 / 20

@@ -1,0 +1,85 @@
+"""The C's bits against the truth, beside a Gaussian kernel estimate, on generated problems.
+
+python -m benchmarks.sweep_density [--seeds 0 1] [--form neuron] [--only TEXT]
+"""
+
+import argparse
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.density_problems import Problem, kernel_estimate, problems, scores, step_mass_of
+from gnembed.jobs.base import Task
+from gnembed.model.options import Options
+from gnembed.pipeline import train
+
+# An error counts as no less than this, so that a few near-exact fits do not carry a geometric mean.
+LEAST_ERROR = 0.002
+
+
+@dataclass(frozen=True)
+class Result:
+    problem: Problem
+    error_ratio: float
+    log_loss_gap: float
+    alarm_rate: float
+    ticks: int
+    flash: int
+    seconds: float
+
+
+def run(problem: Problem, form: str) -> Result:
+    start, x = time.process_time(), problem.readings[:, None]
+    trained = train("density", Task("model", Options(form=form), ["x"], x, [], x[:, :0]))
+    seconds, model = time.process_time() - start, trained.model
+    error, loss = scores(problem, lambda at: np.exp(model.predict_fixed(at[:, None])[:, 0]) * problem.step)
+    kernel_error, kernel_loss = scores(problem, step_mass_of(kernel_estimate(problem), problem.step))
+    alarm_rate = model.predict_fixed(problem.fresh[:, None])[:, 1].mean()
+    ratio = max(error, LEAST_ERROR) / max(kernel_error, LEAST_ERROR)
+    return Result(
+        problem, ratio, loss - kernel_loss, alarm_rate, trained.size.ticks, trained.size.flash, seconds
+    )
+
+
+def geomean(values: Iterable[float]) -> float:
+    return float(np.exp(np.log(list(values)).mean()))
+
+
+def print_row(kind: str, results: list[Result]) -> None:
+    ratios, gaps = [it.error_ratio for it in results], [it.log_loss_gap for it in results]
+    print(
+        f"{kind:32}{len(results):5}{geomean(ratios):7.2f}{max(ratios):7.2f}{np.mean(gaps):8.3f}{max(gaps):8.3f}"
+        f"{1000 * np.mean([it.alarm_rate for it in results]):8.2f}{geomean(it.ticks for it in results):7.0f}"
+        f"{geomean(it.flash for it in results):7.0f}{max(it.seconds for it in results):7.1f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--form", choices=["auto", "table", "neuron"], default="auto")
+    parser.add_argument("--only", default="", help="the shapes or settings whose name holds this")
+    options = parser.parse_args()
+    chosen = (
+        it for seed in options.seeds for it in problems(seed) if options.only in f"{it.shape} {it.setting}"
+    )
+    results = [run(it, options.form) for it in chosen]
+    print(
+        "Error: over the kernel estimate's. Log loss: less the kernel estimate's. Alarms: per 1,000 fresh readings."
+    )
+    print("Cycles and bytes are estimates for the ATmega328P, with log_pdf and anomaly.\n")
+    print(f"{'':32} runs  error  worst    loss   worst  alarms cycles  bytes  max s")
+    for by in ("shape", "setting"):
+        for kind in dict.fromkeys(getattr(it.problem, by) for it in results):
+            print_row(kind, [it for it in results if getattr(it.problem, by) == kind])
+        print()
+    print_row("all", results)
+    print("\nThe worst runs:")
+    for it in sorted(results, key=lambda it: -it.error_ratio)[:8]:
+        print_row(f"{it.problem.shape}, {it.problem.setting}", [it])
+
+
+if __name__ == "__main__":
+    main()

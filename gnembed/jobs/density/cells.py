@@ -1,0 +1,99 @@
+"""The input steps that the C tells apart, and sums over them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.fixed.builder import Builder, Value
+from gnembed.fixed.program import interpret
+from gnembed.fixed.ranges import LIMITS
+from gnembed.model.density import Density
+from gnembed.model.fields import Input
+from gnembed.neuron.mixture import Mixture, MixturePart, invert
+
+HEADROOM = 3.0
+"""Data spans that the input's type holds beyond each end."""
+_LEAST_REACH = 0.2
+_ROWS_LEFT_OUT = 0.05
+_POINTS = 2048
+
+Window = tuple[int, int]
+Lowering = Callable[[Value], Value]
+"""Adds the steps that compute something from the cell."""
+
+
+def is_spike(part: MixturePart, density: Density) -> bool:
+    return part.width < density.step / 1000
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A cell is an input step, or the steps that are alike once the density's bits are dropped."""
+
+    density: Density
+    field: Input
+    rows: float
+
+    @property
+    def width(self) -> float:
+        return float(2**self.density.dropped_bits / self.density.scale)
+
+    def readings(self, cells: Ints) -> Floats:
+        return self.density.readings(cells.astype(np.float64))
+
+    def pdf(self, cells: Ints) -> Floats:
+        return self.density.pdf(self.readings(cells))
+
+    def quantiles(self, shares: Floats) -> Ints:
+        middle, span = (self.field.min + self.field.max) / 2, self.field.max - self.field.min
+        found = invert(self.density.distribution.cdf, shares, middle, span) / self.width
+        return found.clip(-(2.0**32), 2.0**32).round().astype(np.int64)
+
+    @cached_property
+    def working(self) -> Window:
+        return self.field.low >> self.density.dropped_bits, self.field.high >> self.density.dropped_bits
+
+    @cached_property
+    def reach(self) -> Window:
+        """Beyond this, the C gives the floor. It leaves out a small part of one row's probability."""
+        (low, high), share = self.working, _ROWS_LEFT_OUT / self.rows
+        first, last = self.quantiles(np.array([share, 1 - share]))
+        least = max(_LEAST_REACH * (high - low), 2 * self.density.step / self.width + 1)
+        below, above = np.maximum(np.minimum([low - first, last - high], HEADROOM * (high - low)), least)
+        bottom, top = (end >> self.density.dropped_bits for end in LIMITS[self.field.ctype])
+        return max(bottom, low - round(below)), min(top, high + round(above))
+
+    @cached_property
+    def spikes(self) -> list[Window]:
+        """The cells that each spike lifts. Those half a step from it get half of it, so they come first."""
+        source, windows = self.density.distribution, []
+        for part in source.parts if isinstance(source, Mixture) else ():
+            if is_spike(part, self.density):
+                centre = (part.centre - self.density.readings(np.zeros(1))[0]) / self.width
+                half = self.density.step / self.width / 2
+                for reach in (half + 1e-3, half - 1e-3):
+                    windows.append((int(np.ceil(centre - reach)), int(np.floor(centre + reach))))
+        return [it for it in dict.fromkeys(windows) if self.reach[0] <= it[0] <= it[1] <= self.reach[1]]
+
+    @cached_property
+    def _landmarks(self) -> Ints:
+        tail = np.geomspace(1e-7, 0.01, _POINTS // 8)
+        by_rank = self.quantiles(np.concatenate([tail, np.linspace(0.01, 0.99, _POINTS), 1 - tail]))
+        beside_spikes = np.array(self.spikes, np.int64).reshape(-1, 1) + np.arange(-2, 3)
+        return np.concatenate([by_rank, beside_spikes.ravel()])
+
+    def points(self, window: Window) -> tuple[Ints, Floats]:
+        """Cells that follow every feature of the density, and the stretch of readings that each stands for."""
+        low, high = window
+        even = np.linspace(low, high, min(high - low + 1, 2 * _POINTS)).round().astype(np.int64)
+        cells = np.union1d(even, self._landmarks.clip(low, high))
+        around = np.concatenate([[low - 1], cells, [high + 1]])
+        return cells, (around[2:] - around[:-2]) / 2 * self.width
+
+
+def evaluated(lowering: Lowering, cells: Ints) -> Ints:
+    builder = Builder()
+    return interpret(builder.finish([lowering(builder.input(0, "int32_t"))]), cells[:, None])[:, 0]

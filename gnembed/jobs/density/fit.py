@@ -1,0 +1,106 @@
+"""Fits the neuron to a log's readings, and scores it on rows that it did not see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.jobs.density.growth import Grown, grow
+from gnembed.jobs.regress.fit import fit_curves
+from gnembed.model.density import Distribution, step_density
+from gnembed.neuron.clipped import ClippedBank
+from gnembed.neuron.mixture import Mixture, MixturePart
+from gnembed.training.holdout import FOLDS, LOG_BLOCKS, is_log
+
+_ENOUGH_HELD_ROWS = 1000
+_LEAST_MASS = 1e-14
+_CDF_POINTS = 100
+_STANDARD_ERRORS = 2.5
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The log losses are held-out means, in nats, of this method and of one Gaussian."""
+
+    distribution: Distribution
+    log_loss: float
+    gaussian_log_loss: float
+    held_rows: int
+
+
+def fit_density(
+    samples: Floats,
+    step: float,
+    *,
+    seed: int,
+    paper: bool = False,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Fit:
+    """`samples` are in file order, and were rounded to multiples of `step`."""
+    rng = np.random.default_rng(seed)
+    folds = _folds(samples, rng)
+    splits = [(np.delete(samples, held), samples[held]) for held in folds]
+
+    def losses(distribution: Distribution, held: Floats) -> Floats:
+        values, places = np.unique(held, return_inverse=True)
+        return -np.log(np.maximum(step_density(distribution, values, step), _LEAST_MASS / step))[places]
+
+    def scored(distribution: Distribution, held_out: Floats) -> Fit:
+        gaussian = np.concatenate([losses(_gaussian(kept, step), held) for kept, held in splits])
+        return Fit(distribution, float(held_out.mean()), float(gaussian.mean()), len(held_out))
+
+    progress("fitting without the held-out rows")
+    if paper:
+        held_out = np.concatenate([losses(_paper_neuron(kept, step, seed), held) for kept, held in splits])
+        return scored(_paper_neuron(samples, step, seed), held_out)
+    ladders = [(list(grow(kept, step, rng)), held) for kept, held in splits]
+    progress("fitting all rows")
+    sizes = list(grow(samples, step, rng))
+    by_size = np.hstack(
+        [
+            [losses(ladder[min(size, len(ladder) - 1)].mixture, held) for size in range(len(sizes))]
+            for ladder, held in ladders
+        ]
+    )
+    # The score is of each fold's own choice, which its held-out rows had no say in.
+    held_out = np.concatenate([losses(ladder[_cheapest(ladder)].mixture, held) for ladder, held in ladders])
+    return scored(sizes[_size(by_size, _cheapest(sizes))].mixture, held_out)
+
+
+def _cheapest(ladder: list[Grown]) -> int:
+    return int(np.argmin([it.cost for it in ladder]))
+
+
+def _size(losses: Floats, priced: int) -> int:
+    """From sizes x held-out rows: the size that the parts' price chose, unless another clearly does better."""
+    gains = losses[priced] - losses
+    # Neighbouring rows of a log are alike, so the noise is judged on blocks.
+    blocks = np.array(
+        [block.mean(axis=1) for block in np.array_split(gains, min(LOG_BLOCKS, gains.shape[1]), axis=1)]
+    )
+    sure = blocks.mean(axis=0) - _STANDARD_ERRORS * blocks.std(axis=0, ddof=1) / np.sqrt(len(blocks))
+    return int(sure.argmax()) if sure.max() > 0 else priced
+
+
+def _folds(samples: Floats, rng: np.random.Generator) -> list[Ints]:
+    """Blocks of a drifting log, else random rows. A regression's evenly spaced rows would flatter a density."""
+    rows = np.arange(len(samples))
+    if is_log(samples[:, None]):
+        return [rows[rows * LOG_BLOCKS // len(rows) % FOLDS == fold] for fold in range(FOLDS)]
+    return np.array_split(rng.permutation(rows), FOLDS)[: -(-_ENOUGH_HELD_ROWS * FOLDS // len(rows))]
+
+
+def _gaussian(samples: Floats, step: float) -> Mixture:
+    return Mixture([MixturePart("probit", 1.0, float(samples.mean()), max(float(samples.std()), step / 4))])
+
+
+def _paper_neuron(samples: Floats, step: float, seed: int) -> ClippedBank:
+    """Fitted to the empirical cdf, at points spaced evenly and by rank."""
+    ordered, margin = np.sort(samples), np.ptp(samples) / 4 + step
+    low, high = float(ordered[0] - margin), float(ordered[-1] + margin)
+    by_rank = np.quantile(ordered, np.linspace(0, 1, _CDF_POINTS), method="nearest") + step / 2
+    x = np.union1d(np.linspace(low, high, _CDF_POINTS), by_rank)
+    below = np.searchsorted(ordered, x) / len(ordered)
+    scaled = (2 * x - (low + high)) / (high - low)
+    return ClippedBank(fit_curves(scaled[:, None], below[:, None], seed=seed, paper=True)[0].bank, low, high)

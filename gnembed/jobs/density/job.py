@@ -1,0 +1,170 @@
+"""The `density` job: from one column of readings to the ways of writing its C."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.errors import InputError
+from gnembed.fixed.builder import Value
+from gnembed.jobs.base import Candidate, Shortlist, Task, rows_in_range
+from gnembed.jobs.density.alarm import alarm_limits
+from gnembed.jobs.density.cells import HEADROOM, Cells, Lowering, evaluated
+from gnembed.jobs.density.fields import QUANTITIES, alarm_notes, plan_outputs
+from gnembed.jobs.density.fit import Fit, fit_density
+from gnembed.jobs.density.forms import Forms, Shifted
+from gnembed.jobs.density.histogram import independent_rows, reading_step
+from gnembed.jobs.density.outputs import CDF_SHARE, cumulative, exponential
+from gnembed.jobs.interface import plan_inputs, read_inputs, saturated, wanted_outputs
+from gnembed.model.density import ANOMALY, CDF, LOG_PDF, PDF, Density
+from gnembed.model.fields import EXHAUSTIVE_LIMIT, Output
+from gnembed.model.options import Form
+from gnembed.model.schema import Model, Score
+
+_LEAST_ROWS = 10
+_LEAST_FALSE_ALARM = 1e-9
+# An input with too many steps to try them all is read to this many bits, which can all be tried.
+_COARSE_BITS = 19
+# Of the error that is good enough.
+_TOLERANCES = (2.0, 1.4, 1.0, 0.5)
+_BUDGET_TOLERANCES = (16.0, 8.0, 4.0, *_TOLERANCES, 0.25, 0.1)
+
+
+def density(task: Task) -> Shortlist:
+    samples = _checked_samples(task)
+    field = plan_inputs(task, samples[:, None], headroom=HEADROOM)[0]
+    samples = field.to_units(field.to_steps(samples))
+    span = field.high - field.low
+    dropped_bits = span.bit_length() - _COARSE_BITS if span >= EXHAUSTIVE_LIMIT else 0
+    cell = 2**dropped_bits / field.scale
+    grid, options = reading_step(samples, cell), task.options
+    sources = wanted_outputs(task, QUANTITIES, ("log_pdf", "anomaly"))
+    fit = fit_density(
+        samples, grid, seed=options.seed, paper=options.neuron == "paper", progress=task.progress
+    )
+    limits = alarm_limits(fit.distribution, samples, field, options)
+    # Averaged over a whole number of cells, the density adds up to exactly one.
+    neuron = Density(fit.distribution, round(grid / cell) * cell, field.scale, limits, dropped_bits)
+    task.progress("building tables")
+    return _Lowered(
+        task, Cells(neuron, field, independent_rows(samples)), fit, sources, len(samples)
+    ).shortlist()
+
+
+def _checked_samples(task: Task) -> Floats:
+    column, samples, options = task.inputs[0], task.x[rows_in_range(task), 0], task.options
+    if not _LEAST_FALSE_ALARM <= options.false_alarm <= 0.5:
+        raise InputError(
+            f"--false-alarm {options.false_alarm:g} is not between {_LEAST_FALSE_ALARM:g} and 0.5. "
+            "Give the share of normal readings that may raise the alarm, such as 0.001."
+        )
+    where = " within its --range" * (column in options.ranges)
+    if len(samples) < _LEAST_ROWS:
+        raise InputError(
+            f"{column!r} has {len(samples)} readings{where}. A density needs at least {_LEAST_ROWS}."
+        )
+    if np.ptp(samples) == 0:
+        raise InputError(
+            f"{column!r} is always {samples[0]:g}{where}, so it has no density. Log a reading that varies."
+        )
+    return samples
+
+
+@dataclass(frozen=True)
+class _Lowered:
+    task: Task
+    cells: Cells
+    fit: Fit
+    sources: list[int]
+    rows: int
+
+    @cached_property
+    def _fields(self) -> dict[int, Output]:
+        return plan_outputs(self.task, self.cells, self.sources)
+
+    @cached_property
+    def _forms(self) -> Forms:
+        return Forms(self.cells, self._fields[LOG_PDF].scale)
+
+    def shortlist(self) -> Shortlist:
+        # About a third of the error that sampling leaves in the neuron itself, so the two hardly add.
+        good_enough = float(np.clip(0.5 * np.sqrt(self.cells.density.parts / self.cells.rows), 0.005, 0.03))
+        factors = _BUDGET_TOLERANCES if self.task.options.has_budget else _TOLERANCES
+        tolerances, form = [good_enough * it for it in factors], self.task.options.form
+        candidates = [] if form == "neuron" else list(self._candidates("table", tolerances))
+        if form == "neuron" or (form == "auto" and min(it.error for it in candidates) > good_enough):
+            candidates += self._candidates("neuron", tolerances)
+        return Shortlist(candidates, good_enough)
+
+    def _candidates(self, form: Form, tolerances: list[float]) -> Iterator[Candidate]:
+        ways: list[tuple[float, Shifted | None]]
+        if not {LOG_PDF, PDF} & {*self.sources}:
+            ways = [(it, None) for it in (tolerances if CDF in self.sources else tolerances[:1])]
+        elif form == "neuron":
+            ways = [(it, self._forms.neuron(it)) for it in tolerances]
+        else:
+            ways = list(self._forms.tables(tolerances))
+        cdfs = {it: self._cdf(form, it) for it in tolerances} if CDF in self.sources else {}
+        for tolerance, shifted in ways:
+            log_pdf, error, added_loss = self._forms.normalised(shifted) if shifted else (None, 0.0, 0.0)
+            cdf, cdf_error = cdfs.get(tolerance, (None, 0.0))
+            model = self._model(form, log_pdf, cdf, added_loss)
+            yield Candidate(model, partial(self._bounds, model), max(error, cdf_error))
+
+    def _cdf(self, form: Form, tolerance: float) -> tuple[Lowering, float]:
+        """With its mean error, on the scale of the density's."""
+        field = self._fields[CDF]
+        cdf = cumulative(self.cells, field, tolerance, by_part=form == "neuron")
+        points = self.cells.quantiles(np.linspace(0.001, 0.999, 1000)).clip(*self.cells.reach)
+        errors = evaluated(cdf, points) / field.scale - self.cells.density.cdf(self.cells.readings(points))
+        return cdf, float(np.abs(errors).mean() / CDF_SHARE / 2)
+
+    def _model(self, form: Form, log_pdf: Lowering | None, cdf: Lowering | None, added_loss: float) -> Model:
+        field, neuron, fit = self.cells.field, self.cells.density, self.fit
+        (reading,), status = read_inputs([field])
+        cell = reading >> neuron.dropped_bits
+        values: dict[int, Value] = {ANOMALY: reading.outside(*neuron.limits)}
+        if log_pdf:
+            values[LOG_PDF] = log_pdf(cell)
+        if PDF in self.sources:
+            values[PDF] = exponential(values[LOG_PDF], self._forms.scale, self._fields[PDF])
+        if cdf:
+            values[CDF] = cdf(cell)
+        outputs, results = zip(*(saturated(self._fields[it], values[it]) for it in self.sources), strict=True)
+        program = reading.builder.finish([*results, status])
+        remarks, defines = (
+            alarm_notes(self.task, field, neuron.limits) if ANOMALY in self.sources else ([], [])
+        )
+        if left_out := len(self.task.x) - self.rows:
+            remarks.append(f"{left_out} of the readings lay outside the given range, and were left out.")
+        score = Score(
+            field.column,
+            "log loss",
+            fit.log_loss + added_loss,
+            fit.gaussian_log_loss,
+            "a Gaussian",
+            fit.held_rows,
+        )
+        return Model(
+            name=self.task.name,
+            job="density",
+            options=self.task.options,
+            rows_used=self.rows,
+            scores=[score],
+            remarks=remarks,
+            inputs=[field],
+            outputs=list(outputs),
+            defines=defines,
+            predicted=[it.name for it in QUANTITIES],
+            neuron=neuron,
+            form=form,
+            program=program,
+        )
+
+    def _bounds(self, model: Model) -> list[float | None]:
+        """Both the C and the float model are level within a cell, so trying each cell gives a true bound."""
+        x = self.cells.readings(np.arange(self.cells.working[0], self.cells.working[1] + 1))[:, None]
+        deviations = model.predict_fixed(x) - model.neuron.predict(x, self.sources)
+        return [float(it) for it in np.abs(deviations).max(axis=0)]

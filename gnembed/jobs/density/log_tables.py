@@ -1,0 +1,88 @@
+"""Tables of a log-density, with their cells where the probability is."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.fixed.layouts import Layout
+from gnembed.fixed.tables import Table, Tabulator
+from gnembed.jobs.density.cells import Cells, Window, evaluated
+
+_REWEIGHTINGS = 4
+# The tails hold little probability, yet anomalies are judged there: they get this share of the attention.
+_TAIL_ATTENTION = 0.003
+
+
+class LogTables:
+    """Of a density over a window of cells, in steps of 1 / `scale` nats.
+
+    A `closed` table ends at the floor on both sides. `ignored` windows are overwritten by something else.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        pdf: Callable[[Ints], Floats],
+        window: Window,
+        scale: float,
+        *,
+        closed: bool = True,
+        ignored: Window | None = None,
+    ) -> None:
+        self._cells, self._window, self._scale, self._closed = cells, window, scale, closed
+        self._points, self._stretches = cells.points(window)
+        self._floor = round(cells.density.log_floor * scale)
+        self._logs = np.log(np.maximum(pdf(self._points), np.exp(cells.density.log_floor)))
+        if ignored:
+            kept = (self._points < ignored[0]) | (self._points > ignored[1])
+            self._logs = np.interp(self._points, self._points[kept], self._logs[kept])
+        self._mass = float(np.exp(self._logs) @ self._stretches)
+        self._attention = _TAIL_ATTENTION * self._mass / self._stretches.sum()
+        self._search = self._tabulator(np.exp(self._logs))
+
+    def _tabulator(self, densities: Floats) -> Tabulator:
+        return Tabulator(
+            lambda _: self._logs * self._scale,
+            *self._window,
+            points=self._points,
+            weight=lambda _: (densities + self._attention) * self._stretches,
+            limits=(self._floor, round((self._logs.max() + 1) * self._scale)),
+        )
+
+    def layouts(self, tolerance: float) -> list[Layout]:
+        """Of each style, the smallest that misplaces about this much probability."""
+        return self._search.layouts(min(tolerance / np.sqrt(self._mass), 0.3) * self._scale)
+
+    def smallest(self, tolerance: float) -> Table:
+        layouts = self.layouts(tolerance)
+        # Closing the ends takes three entries.
+        roomy = [it for it in layouts if it.entries > 8 or not self._closed] or self.layouts(tolerance / 30)
+        return self.table(min(roomy, key=lambda it: 2 * it.entries + len(it.starts)))
+
+    def table(self, layout: Layout) -> Table:
+        """The entries of greatest likelihood: least squares alone would let probability leak over an edge."""
+        table, weights = self._search.table(layout), np.exp(self._logs)
+        for _ in range(_REWEIGHTINGS):
+            excess = (
+                evaluated(lambda cell, table=table: table.read(cell, "table"), self._points) / self._scale
+                - self._logs
+            )  # type: ignore[misc]
+            excess[excess == 0] = 1e-9
+            weights = np.sqrt(weights * np.exp(self._logs) * np.expm1(excess) / excess)
+            table = self._tabulator(weights).table(layout)
+        return self._with_falling_tails(table) if self._closed else table
+
+    def _with_falling_tails(self, table: Table) -> Table:
+        entries, (low, high), bits = np.array(table.entries), self._window, table.layout.cell_bits
+        places = table.layout.positions(np.clip([*self._cells.working, high], low, high) - low)
+        first, last = places[0] >> bits, -(-places[1] >> bits)
+        entries[: first + 1] = np.minimum.accumulate(entries[first::-1])[::-1]
+        entries[last:] = np.minimum.accumulate(entries[last:])
+        # A window that its type cuts short has no inputs beyond it, and keeps its end.
+        if low != self._cells.working[0] or low != self._cells.reach[0]:
+            entries[0] = self._floor
+        if high != self._cells.working[1] or high != self._cells.reach[1]:
+            entries[places[2] >> bits :] = self._floor
+        return replace(table, entries=tuple(entries.tolist()))
