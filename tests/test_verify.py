@@ -115,11 +115,11 @@ def test_the_host_tries_every_input_where_it_can(second, coverage, least):
 
 
 def test_an_exhaustive_plan_holds_each_input_once():
-    fields = [replace(field, low=-7, high=292) for field in plane(300).inputs]
+    fields = [replace(field, low=-7, high=592) for field in plane(300).inputs]
     blocks = vectors.plan(fields, None, 2**24, 600).blocks
     points = np.vstack([block() for block in blocks[:-1]])
-    assert np.array_equal(points, np.indices((300, 300)).reshape(2, -1).T - 7)
-    assert {-(2**31), -8, -7, 292, 293, 2**31 - 1} <= set(blocks[-1]()[:, 1].tolist())
+    assert np.array_equal(points, np.indices((600, 600)).reshape(2, -1).T - 7)
+    assert {-(2**31), -8, -7, 592, 593, 2**31 - 1} <= set(blocks[-1]()[:, 1].tolist())
 
 
 @pytest.mark.parametrize("chip", CHIPS)

@@ -15,7 +15,8 @@ from gnembed.model.fields import Input
 Coverage = Literal["types", "range", "sample"]
 """Every value of the input types, every input in the working range, or a sample."""
 
-_WORDS_A_BLOCK = 2**16
+# With smaller blocks the allocator hands memory back after each, and page faults take half the time.
+_WORDS_A_BLOCK = 2**19
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Plan:
 def plan(fields: Sequence[Input], rows: Ints | None, most: int, sample_size: int) -> Plan:
     """Every input if they number up to `most`, else a sample."""
     types, working = Box.of_types(fields), Box.of_range(fields)
-    length = max(_WORDS_A_BLOCK // len(fields), 1024)
+    length = _WORDS_A_BLOCK // len(fields)
 
     def every_point(box: Box) -> list[Callable[[], Ints]]:
         return [partial(box.points, start, start + length) for start in range(0, box.size, length)]
