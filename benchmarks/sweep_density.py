@@ -66,9 +66,7 @@ def main() -> None:
         it for seed in options.seeds for it in problems(seed) if options.only in f"{it.shape} {it.setting}"
     )
     results = [run(it, options.form) for it in chosen]
-    print(
-        "Error: over the kernel estimate's. Log loss: less the kernel estimate's. Alarms: per 1,000 fresh readings."
-    )
+    print("Error is over the kernel estimate's, log loss less it. Alarms are in 1,000 fresh readings.")
     print("Cycles and bytes are estimates for the ATmega328P, with log_pdf and anomaly.\n")
     print(f"{'':32} runs  error  worst    loss   worst  alarms cycles  bytes  max s")
     for by in ("shape", "setting"):

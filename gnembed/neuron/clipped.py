@@ -25,7 +25,7 @@ class ClippedBank(Struct, frozen=True, tag="clipped_bank"):
 
     def cdf(self, x: Floats) -> Floats:
         rises = self.rises()
-        return np.interp(self.scaled(x), _KNOTS, rises / rises[-1])
+        return np.asarray(np.interp(self.scaled(x), _KNOTS, rises / rises[-1]))
 
     def pdf(self, x: Floats) -> Floats:
         scaled = self.scaled(x)

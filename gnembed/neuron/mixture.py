@@ -59,4 +59,4 @@ def invert(rising: Callable[[Floats], Floats], values: Floats, centre: float, wi
         middle = (low + high) / 2
         short = rising(centre + width * np.sinh(middle)) < values
         low, high = np.where(short, middle, low), np.where(short, high, middle)
-    return centre + width * np.sinh(high)
+    return np.asarray(centre + width * np.sinh(high))

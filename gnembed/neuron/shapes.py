@@ -47,7 +47,7 @@ def _probit(net: Floats) -> Floats:
 
 
 def _logistic(net: Floats) -> Floats:
-    return 1 / (1 + np.exp(np.minimum(-net, 700)))
+    return np.asarray(1 / (1 + np.exp(np.minimum(-net, 700))))
 
 
 def _laplace(net: Floats) -> Floats:
@@ -61,7 +61,7 @@ def _gumbel(net: Floats) -> Floats:
 
 def _gumbel_slope(net: Floats) -> Floats:
     held = np.minimum(net, 700)
-    return np.exp(held - np.exp(held))
+    return np.asarray(np.exp(held - np.exp(held)))
 
 
 _PROBIT = _Sigmoid(_probit, lambda net: np.exp(-net * net / 2) / np.sqrt(2 * np.pi))
@@ -124,7 +124,7 @@ def _plateau_cdf(net: Floats, bend: Floats) -> Floats:
     tail = (np.logaddexp(0, (left + 1) * sharpness) - np.logaddexp(0, (left - 1) * sharpness)) / (
         2 * sharpness
     )
-    return np.where(net < 0, tail, 1 - tail)
+    return np.asarray(np.where(net < 0, tail, 1 - tail))
 
 
 def _plateau_pdf(net: Floats, bend: Floats) -> Floats:

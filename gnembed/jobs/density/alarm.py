@@ -20,7 +20,7 @@ _TAIL_ROWS = 12
 def alarm_limits(
     distribution: Distribution, samples: Floats, field: Input, options: Options
 ) -> tuple[int, int]:
-    """The least and greatest normal reading, in the field's steps. A limit is itself normal, so ties are safe."""
+    """The least and greatest normal reading, in steps. A limit is itself normal, so ties are safe."""
     share = options.false_alarm / (2 if options.tail == "both" else 1)
     ordered, rows = np.sort(samples), independent_rows(samples)
     modelled = invert(

@@ -86,7 +86,7 @@ class Cells:
         return np.concatenate([by_rank, beside_spikes.ravel()])
 
     def points(self, window: Window) -> tuple[Ints, Floats]:
-        """Cells that follow every feature of the density, and the stretch of readings that each stands for."""
+        """Cells that follow the density's features, and the stretch of readings that each stands for."""
         low, high = window
         even = np.linspace(low, high, min(high - low + 1, 2 * _POINTS)).round().astype(np.int64)
         cells = np.union1d(even, self._landmarks.clip(low, high))

@@ -73,7 +73,7 @@ def _cheapest(ladder: list[Grown]) -> int:
 
 
 def _size(losses: Floats, priced: int) -> int:
-    """From sizes x held-out rows: the size that the parts' price chose, unless another clearly does better."""
+    """From sizes x held-out rows: the size that the price chose, unless another clearly does better."""
     gains = losses[priced] - losses
     # Neighbouring rows of a log are alike, so the noise is judged on blocks.
     blocks = np.array(
@@ -84,7 +84,7 @@ def _size(losses: Floats, priced: int) -> int:
 
 
 def _folds(samples: Floats, rng: np.random.Generator) -> list[Ints]:
-    """Blocks of a drifting log, else random rows. A regression's evenly spaced rows would flatter a density."""
+    """Blocks of a drifting log, else random rows. Evenly spaced rows would flatter a density."""
     rows = np.arange(len(samples))
     if is_log(samples[:, None]):
         return [rows[rows * LOG_BLOCKS // len(rows) % FOLDS == fold] for fold in range(FOLDS)]

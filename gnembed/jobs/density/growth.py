@@ -1,4 +1,4 @@
-"""Fits a mixture to samples, a part at a time: the swarm places it, then its shape is chosen and all is polished."""
+"""Grows a mixture a part at a time: the swarm places it, its shape is chosen, and all is polished."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ _LEAST_PLACE_PRICE = 1.0
 
 @dataclass(frozen=True)
 class Grown:
-    """`cost` is the loss plus the price of the parts, in nats: the lower, the better it should do on fresh rows."""
+    """`cost` is the loss plus the price of the parts, in nats. Lower should do better on fresh rows."""
 
     mixture: Mixture
     cost: float
@@ -144,10 +144,9 @@ def _matched(shape: ShapeName, quantiles: Floats) -> tuple[float, float, float]:
 @cache
 def _quantiles_by_bend(shape: ShapeName) -> tuple[Floats, Floats]:
     # A start at a hard edge would leave rows beyond it with no gradient.
-    bends, nets = (
-        np.unique(np.linspace(*np.clip(SHAPES[shape].bends, -4, 4), 21)),
-        np.sinh(np.linspace(-7, 7, 701)),
-    )
+    least, most = SHAPES[shape].bends
+    bends = np.unique(np.linspace(max(least, -4), min(most, 4), 21))
+    nets = np.sinh(np.linspace(-7, 7, 701))
     return bends, np.array(
         [np.interp(_MATCHED_SHARES, SHAPES[shape].cdf(nets, bend), nets) for bend in bends]
     )

@@ -46,7 +46,7 @@ class Histogram:
     def quantiles(self, shares: Floats, counts: Floats) -> Floats:
         """Of some counts in these bins."""
         running = np.cumsum(counts[:-1] + 1e-12)
-        return np.interp(shares * running[-1], running, self.edges)
+        return np.asarray(np.interp(shares * running[-1], running, self.edges))
 
 
 def reading_step(samples: Floats, resolution: float) -> float:
@@ -116,7 +116,7 @@ def histogram(samples: Floats, step: float) -> Histogram:
 
     bins = np.searchsorted(edges, values)
     totals = np.bincount(bins, counts, len(edges) + 1) * (independent_rows(samples) / len(samples))
-    return Histogram(edges, totals, np.isin(np.arange(len(totals)), bins[tied]), step)
+    return Histogram(edges, totals.astype(np.float64), np.isin(np.arange(len(totals)), bins[tied]), step)
 
 
 def _end_spacing(values: Floats, counts: Ints) -> float:
@@ -141,4 +141,4 @@ def _tied(values: Floats, counts: Ints, step: float) -> Ints:
     usual = np.minimum((around[2] + around[4]) / 2, np.median(around, axis=0))
     excess = np.sqrt(counts[repeated]) - np.sqrt(usual + 0.5)
     strongest = np.argsort(-excess, kind="stable")[:_SPIKES]
-    return repeated[strongest[excess[strongest] > 1]]
+    return np.asarray(repeated[strongest[excess[strongest] > 1]])

@@ -34,7 +34,7 @@ _BUDGET_TOLERANCES = (16.0, 8.0, 4.0, *_TOLERANCES, 0.25, 0.1)
 
 def density(task: Task) -> Shortlist:
     samples = _checked_samples(task)
-    field = plan_inputs(task, samples[:, None], headroom=HEADROOM)[0]
+    field = plan_inputs(task, samples[:, None], [it.name for it in QUANTITIES], headroom=HEADROOM)[0]
     samples = field.to_units(field.to_steps(samples))
     span = field.high - field.low
     dropped_bits = span.bit_length() - _COARSE_BITS if span >= EXHAUSTIVE_LIMIT else 0

@@ -1,7 +1,7 @@
 """The likelihood of a mixture on a histogram, and the gradient polish that raises it.
 
 Each bin's count is taken as Poisson, so a part's weight is a free number of rows. Two kinds of part need no
-search. A wide guard takes the outliers. A spike takes whatever a tied bin holds beyond the other parts' share,
+search. A wide guard takes the outliers. A spike takes what a tied bin holds beyond the other parts' share,
 wherever that saves more than the spike's price.
 """
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gnembed.jobs.density.cells import Cells, Window, evaluated
 _REWEIGHTINGS = 4
 # The tails hold little probability, yet anomalies are judged there: they get this share of the attention.
 _TAIL_ATTENTION = 0.003
+_LEAST_FALL = 0.01  # nats a cell, outside the working range
 
 
 class LogTables:
@@ -65,10 +67,7 @@ class LogTables:
         """The entries of greatest likelihood: least squares alone would let probability leak over an edge."""
         table, weights = self._search.table(layout), np.exp(self._logs)
         for _ in range(_REWEIGHTINGS):
-            excess = (
-                evaluated(lambda cell, table=table: table.read(cell, "table"), self._points) / self._scale
-                - self._logs
-            )  # type: ignore[misc]
+            excess = evaluated(partial(table.read, name="table"), self._points) / self._scale - self._logs
             excess[excess == 0] = 1e-9
             weights = np.sqrt(weights * np.exp(self._logs) * np.expm1(excess) / excess)
             table = self._tabulator(weights).table(layout)
@@ -78,8 +77,9 @@ class LogTables:
         entries, (low, high), bits = np.array(table.entries), self._window, table.layout.cell_bits
         places = table.layout.positions(np.clip([*self._cells.working, high], low, high) - low)
         first, last = places[0] >> bits, -(-places[1] >> bits)
-        entries[: first + 1] = np.minimum.accumulate(entries[first::-1])[::-1]
-        entries[last:] = np.minimum.accumulate(entries[last:])
+        for tail in (entries[first::-1], entries[last:]):
+            fall = np.arange(len(tail)) * round(_LEAST_FALL * self._scale)
+            tail[:] = np.maximum(np.minimum.accumulate(tail + fall) - fall, self._floor)
         # A window that its type cuts short has no inputs beyond it, and keeps its end.
         if low != self._cells.working[0] or low != self._cells.reach[0]:
             entries[0] = self._floor
