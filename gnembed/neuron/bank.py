@@ -50,7 +50,7 @@ class Bank(Struct, frozen=True):
 
     def slopes(self, x: Floats) -> Floats:
         """Rows x outputs x inputs."""
-        total: Floats = np.tile(self.linear, (len(x), 1, 1))
+        total: Floats = np.tile(np.array(self.linear, np.float64), (len(x), 1, 1))
         for part, weights in zip(self.parts, np.transpose(self.mix), strict=True):
             by_input = ACTIVATIONS[part.activation].slope(part.net(x))[:, None] * part.net_slopes(x)
             total += weights[:, None] * by_input[:, None, :]

@@ -7,12 +7,12 @@ import numpy as np
 
 from gnembed.arrays import Floats
 from gnembed.training.guards import guard_points, spikes
-from gnembed.training.least_squares import Problem, Solution
+from gnembed.training.least_squares import Problem, Solution, noise_variance
 from gnembed.training.parts import PRODUCT, SUM, Parts
 
-GUARD_WEIGHT = 0.3
-STIFFNESS = 4.0
-RIDGE = 1.0
+GUARD_WEIGHT = 5.0  # guards' doubt is a cautious figure: their usual miss is smaller by this factor
+STIFFNESS = 12.0  # the penalty, in noise variances, on the steepest part that the spacing allows
+RIDGE = 0.2  # the penalty, in noise variances, on an output weight as large as the target's span
 
 BINS = 400
 # By kind: the most that a net may change between neighbouring points.
@@ -61,13 +61,12 @@ class Curve:
         self.kinds: Sequence[int] = (SUM, PRODUCT) if signs is None else (SUM,)
 
     def problem(self, parts: Parts) -> tuple[Problem, float]:
-        points, floor = len(self._x), self._problem.ridge
+        points = len(self._x)
         residuals = Solution(self._problem, parts, np.zeros(2 * len(parts))).residuals
-        freedom = max(points - 2 - 3 * len(parts), points / 4)
-        noise = float((residuals**2).sum()) / (freedom * len(residuals)) + 1e-11
-        guard_weights = GUARD_WEIGHT * noise / (noise / np.median(self._counts) + self._doubt)
+        noise = noise_variance(float((residuals**2).sum()) / len(residuals), points, 2 + 3 * len(parts))
+        guard_weights = noise / (noise / np.median(self._counts) + self._doubt / GUARD_WEIGHT)
         root_weights = np.sqrt(np.concatenate([self._counts, guard_weights]))
-        ridge = floor + RIDGE * noise / self._span**2
+        ridge = self._problem.ridge + RIDGE * noise / self._span**2
         return replace(self._problem, root_weights=root_weights, ridge=ridge), noise
 
     def limits(self, parts: Parts) -> tuple[Parts, Floats, Floats]:

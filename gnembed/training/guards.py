@@ -5,6 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from gnembed.arrays import Bools, Floats
 
+FEW_POINTS = 300  # up to here, every gap is guarded
 _WINDOW = 15
 
 
@@ -61,7 +62,9 @@ def guard_points(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     Wide gaps get several. Where the points are dense, only the gaps that stand out get any.
     """
     gaps = np.diff(x)
-    counts = np.maximum(np.floor(gaps / (x[-1] - x[0]) * 60), 1 if len(x) <= 120 else 0).astype(np.int64)
+    counts = np.maximum(np.floor(gaps / (x[-1] - x[0]) * 60), 1 if len(x) <= FEW_POINTS else 0).astype(
+        np.int64
+    )
     counts[(counts == 0) & (gaps > 4 * np.median(gaps))] = 1
     gap = np.arange(len(gaps)).repeat(counts)
     along = (np.arange(len(gap)) - (counts.cumsum() - counts)[gap] + 1) / (counts[gap] + 1)

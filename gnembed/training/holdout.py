@@ -1,5 +1,7 @@
 """Which rows to hold out: blocks of a log, single points of a curve or a table."""
 
+import math
+
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
@@ -11,19 +13,17 @@ ENOUGH_HELD_ROWS = 400
 
 
 def is_log(x: Floats) -> bool:
-    """Whether the rows (x is rows x inputs) follow a wandering signal, so that neighbours share their errors."""
+    """Whether the rows of `x` follow a wandering signal, so that neighbours share their errors."""
     if len(x) < 5 * LOG_BLOCKS:
         return False
-    # A table lists each combination of its inputs' levels once, or sweeps its one input once.
+    # A table sweeps its one input once, or visits each combination of its inputs' levels once.
     if x.shape[1] == 1:
         ranks = np.searchsorted(np.sort(x[:, 0]), x[:, 0])
-        if abs(np.corrcoef(ranks, np.arange(len(x)))[0, 1]) > 0.95:
-            return False
-    elif np.prod([float(len(np.unique(column))) for column in x.T]) <= 2 * len(x):
-        changes = np.diff(x, axis=0).any(axis=1).sum()
-        if changes < np.prod([len(np.unique(column)) for column in x.T]):
-            return False
-    return any(np.mean(np.diff(column) ** 2) < 0.5 * column.var() for column in x.T)
+        is_table = abs(np.corrcoef(ranks, np.arange(len(x)))[0, 1]) > 0.95
+    else:
+        combinations = math.prod(len(np.unique(column)) for column in x.T)
+        is_table = np.diff(x, axis=0).any(axis=1).sum() < combinations <= 2 * len(x)
+    return not is_table and any(np.mean(np.diff(column) ** 2) < 0.5 * column.var() for column in x.T)
 
 
 def held_out_folds(x: Floats, rng: np.random.Generator) -> list[Ints]:
@@ -39,9 +39,7 @@ def held_out_folds(x: Floats, rng: np.random.Generator) -> list[Ints]:
     if x.shape[1] == 1:
         # The C never extrapolates, so a curve's ends are no test of it.
         fold[order[[0, -1]]] = -1
-    folds = [
-        np.flatnonzero(fold == (2 + 2 * i) % count if count == FOLDS else fold == i) for i in range(wanted)
-    ]
+    folds = [np.flatnonzero(fold == i) for i in range(wanted)]
     return [held for held in folds if len(held)]
 
 

@@ -32,6 +32,12 @@ class Problem:
         return replace(self, x=self.x[:, chosen], y=self.y[:, chosen], root_weights=root_weights)
 
 
+def noise_variance(squares: float, rows: int, weights: int) -> float:
+    """From the sum of squares that a model leaves of a target whose variance is 1."""
+    # On a handful of rows, misfit passes for noise; uncapped, its penalties would keep the fit from starting.
+    return min(squares / max(rows - weights, rows / 4), 0.01 * rows) + 1e-11
+
+
 def _signed_weights(gram: Floats, moments: Floats, sign: float) -> Floats:
     """One target's least-squares weights, all of that sign except the first, the bias."""
     from scipy.optimize import nnls
@@ -43,7 +49,7 @@ def _signed_weights(gram: Floats, moments: Floats, sign: float) -> Floats:
 
 
 class Solution:
-    """The best output weights for `parts`. `stiffness` penalises the square of each of the parts' parameters."""
+    """The best output weights for `parts`. `stiffness` penalises the square of each of their parameters."""
 
     def __init__(self, problem: Problem, parts: Parts, stiffness: Floats) -> None:
         self.problem, self.parts, self.stiffness = problem, parts, stiffness

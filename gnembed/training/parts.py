@@ -41,7 +41,7 @@ def _net_slopes(kind: int, terms: Floats) -> Floats | float:
 class Parts:
     """A term is `gain * (x - anchor) + offset`; all three are parts x inputs, and `x` is inputs x rows.
 
-    The anchor is not trained. Near the part, it keeps the gain and the offset from standing in for each other.
+    The anchor is not trained. Near the part, it keeps gain and offset from standing in for each other.
     """
 
     kinds: Ints

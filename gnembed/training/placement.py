@@ -9,7 +9,7 @@ from gnembed.training.least_squares import Problem
 from gnembed.training.parts import Parts
 from gnembed.training.swarm import Search
 
-TANGENT_DAMPING = 0.03
+TANGENT_DAMPING = 0.005  # keeps the other parts from being credited with moves too large to be linear
 
 Decoder = Callable[[Floats], tuple[Parts, Floats]]
 """Maps positions in the unit cube to a part each, and to the penalty on each part's parameters."""
@@ -20,15 +20,11 @@ class Placer:
 
     def __init__(self, problem: Problem, parts: Parts) -> None:
         self._problem = problem
-        design = problem.design(parts)
-        penalties = np.full(len(design), problem.ridge**0.5)
-        penalties[0] = 0
-        if TANGENT_DAMPING and len(parts):
-            tangents = parts.tangents(problem.x) * problem.root_weights
-            design = np.concatenate([design, tangents])
-            penalties = np.concatenate(
-                [penalties, TANGENT_DAMPING * np.linalg.norm(tangents, axis=1) + problem.ridge**0.5]
-            )
+        # The polish will move the other parts too, so a candidate gains nothing by doing what they can.
+        design, tangents = problem.design(parts), parts.tangents(problem.x) * problem.root_weights
+        damping = np.append(np.zeros(len(design)), TANGENT_DAMPING * np.linalg.norm(tangents, axis=1))
+        design, penalties = np.concatenate([design, tangents]), damping + problem.ridge**0.5
+        penalties[0] = 0  # the bias
         basis = np.linalg.qr(np.concatenate([design.T, np.diag(penalties)]))[0]
         self._basis = np.ascontiguousarray(basis[: design.shape[1]])
         wanted = (problem.y * problem.root_weights).T

@@ -4,7 +4,7 @@ import numpy as np
 
 from gnembed.arrays import Floats
 
-LUCK = 0.15
+LUCK = 0.15  # the share of the error that a weight must win, times the number of held rows
 
 
 def clipped_mean(squares: Floats) -> float:

@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from gnembed.arrays import Bools, Floats
-from gnembed.training.least_squares import Problem, Solution
+from gnembed.training.least_squares import Problem, Solution, noise_variance
 from gnembed.training.parts import PRODUCT, SQUARES, SUM, Parts
 from gnembed.training.sizing import clipped_mean
 
-STIFFNESS = 1.0
-WEIGHT_COST = 1e-3
-
+WEIGHT_COST = 1e-3  # the share of the squared error that a weight as large as the target's span must win
 ROUNDING = 1e-5  # the noise of a 16-bit term, relative to its weight
 # By kind: the largest gain and offset. They keep the nets in a range that 16 bits resolve.
 _LARGEST = np.array([16.0, 4.0, 5.0])
@@ -38,9 +36,7 @@ class Surface:
         # Huber's weights: a row counts as no further off than four deviations of the rest.
         variance = clipped_mean(squares)
         weights = np.sqrt(np.minimum(1, 16 * variance / squares))
-        freedom = max(rows - (len(parts) + 1) * (len(self._middle) + 2), rows / 4)
-        noise = float(variance * rows / freedom)
-        # The share of the rows makes large weights cost a share of the error: their tables are large.
+        noise = noise_variance(variance * rows, rows, (len(parts) + 1) * (len(self._middle) + 2))
         ridge = self._problem.ridge + noise * (1 + WEIGHT_COST * rows) / self._span**2
         return replace(self._problem, root_weights=np.sqrt(weights), ridge=ridge), noise
 
@@ -51,7 +47,7 @@ class Surface:
         return parts, -high.ravel(), high.ravel()
 
     def stiffness(self, parts: Parts) -> Floats:
-        by_gain = STIFFNESS * np.ones_like(parts.gains) / _USUAL_GAIN[parts.kinds, None] ** 2
+        by_gain = np.ones_like(parts.gains) / _USUAL_GAIN[parts.kinds, None] ** 2
         return np.concatenate([by_gain, by_gain / 4], axis=1).ravel()
 
     def dimensions(self, kind: int) -> int:

@@ -17,7 +17,6 @@ from gnembed.training.swarm import Search, swarm
 
 HELD_ROWS = 5000
 GROWTH_ROWS = 6000  # shared by the folds
-PATIENCE = 3
 FINAL_ROWS = 30_000
 EXACT = 1e-5  # of a target's span: below this, 16-bit outputs show no difference
 
@@ -95,5 +94,5 @@ def _finished(scores: Scores, rows: Rows, thorough: bool) -> bool:
     parts = len(scores.overall) - 1
     if parts >= rows.most_parts * (1.5 if thorough else 1) or scores.overall[-1] < EXACT * rows.least_span:
         return True
-    patience, gain = (PATIENCE + parts // 6, 0.005) if rows.is_curve else (3, 0.015)
+    patience, gain = (4 + parts // 6, 0.005) if rows.is_curve else (3, 0.01)
     return scores.stalled(patience * (2 if thorough else 1), gain)

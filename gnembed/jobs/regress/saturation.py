@@ -33,15 +33,15 @@ def _end_is_saturated(depth: Floats, others: Floats, y: Floats) -> bool:
     wide = inner[:: max(1, len(inner) // 5000)] if others.size else near
     usual = np.maximum(usual, _trend_and_scatter(np.column_stack([depth[wide], others[wide]]), y[wide])[1])
     scatter = _trend_and_scatter(others[pile], y[pile])[1]
-    # Rounding the input hides up to one level's worth of the target at every level.
-    rounding = np.abs(weights[1]) * np.diff(levels, prepend=0).min() / 2
+    # Beside neighbours that lie exactly on a line, any difference at all would stand out.
+    least = np.abs(weights[1]) * np.diff(levels, prepend=0).min() / 8
     # Few neighbours, or few rows in the pile, differ more by chance.
     margin = 2 + 8 / min(len(pile), len(near))
-    return bool((scatter > margin * np.maximum(usual, rounding) + 1e-6).any())
+    return bool((scatter > margin * np.maximum(usual, least) + 1e-6).any())
 
 
 def saturated_rows(x: Floats, y: Floats) -> Bools:
-    """Rows at an input's lowest or highest value, if the targets differ far more there than just inside it."""
+    """Rows at an input's lowest or highest value, if the targets differ far more there than next to it."""
     saturated = np.zeros(len(x), bool)
     x, y = ((a - a.min(axis=0)) / np.where(np.ptp(a, axis=0) > 0, np.ptp(a, axis=0), 1) for a in (x, y))
     for i, column in enumerate(x.T):

@@ -1,0 +1,88 @@
+"""The C's error on generated problems, beside interpolation's and a polynomial's.
+
+    python benchmarks/sweep_regress.py [SEED...]
+
+Each seed makes 112 problems. Errors are RMS against the truth, on fresh points, from the integer program.
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from regress_problems import Problem, error_of, problems
+from sweep_baselines import interpolate, polynomial
+
+from gnembed.jobs.base import Task
+from gnembed.model.options import Options
+from gnembed.pipeline import train
+
+
+@dataclass(frozen=True)
+class Result:
+    label: str
+    kinds: tuple[str, ...]
+    fixed: float
+    unrounded: float
+    interpolated: float
+    polynomial: float
+    seconds: float
+
+    @property
+    def behind(self) -> float:
+        return self.fixed / min(self.interpolated, self.polynomial)
+
+
+def measure(label: str, problem: Problem, seed: int) -> Result:
+    inputs = [f"x{i}" for i in range(problem.x.shape[1])]
+    started = time.process_time()
+    model = train(
+        "regress", Task("sweep", Options(seed=seed), inputs, problem.x, ["y"], problem.y[:, None])
+    ).model
+    seconds = time.process_time() - started
+    predictions = [
+        model.predict_fixed(problem.fresh_x)[:, 0],
+        model.predict(problem.fresh_x)[:, 0],
+        interpolate(problem.x, problem.y, problem.fresh_x),
+        polynomial(problem.x, problem.y, problem.fresh_x),
+    ]
+    return Result(label, problem.kinds, *(error_of(problem, it) for it in predictions), seconds)
+
+
+def summarise(results: list[Result]) -> None:
+    groups = defaultdict(list, {"all": results[:]})
+    for result in results:
+        for kind in result.kinds:
+            groups[kind].append(result)
+    print("The C's error over each other's: geometric mean, and worst")
+    headings = ("interpolation", "polynomial", "the better", "float model")
+    print(f"{'kind':17}{'cases':>6}", *(f"{heading:>14}" for heading in headings), " CPU s")
+    for kind, group in groups.items():
+        others = [
+            (it.interpolated, it.polynomial, min(it.interpolated, it.polynomial), it.unrounded)
+            for it in group
+        ]
+        ratios = np.array([[it.fixed] for it in group]) / others
+        cells = (f"{np.exp(np.log(column).mean()):8.2f}{column.max():6.1f}" for column in ratios.T)
+        print(f"{kind:17}{len(group):6}", *cells, f"{np.mean([it.seconds for it in group]):6.1f}")
+    print("\nFurthest behind; errors as shares of the span: C, float model, interpolation, polynomial")
+    for it in sorted(results, key=lambda it: -it.behind)[:10]:
+        errors = (f"{error:.1e}" for error in (it.fixed, it.unrounded, it.interpolated, it.polynomial))
+        print(f"{it.behind:5.1f}", *errors, it.label, ", ".join(it.kinds))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seeds", nargs="*", type=int, default=[0, 1])
+    summarise(
+        [
+            measure(f"{seed}.{number}", problem, seed)
+            for seed in parser.parse_args().seeds
+            for number, problem in enumerate(problems(seed))
+        ]
+    )
+
+
+if __name__ == "__main__":
+    main()
