@@ -26,7 +26,7 @@ def _described(model: Model) -> dict[str, object]:
         "name": model.name,
         "job": model.job,
         "rows_used": model.rows_used,
-        "classes": None,
+        "classes": model.classes,
         "inputs": [{"column": it.column, **_field(it), "min": it.min, "max": it.max} for it in model.inputs],
         "outputs": [{**_field(it), "deviation_bound": it.deviation_bound} for it in model.outputs],
         "parts": model.neuron.parts,

@@ -1,4 +1,4 @@
-"""`gnembed regress` and `gnembed density`: from a log to checked C."""
+"""What every job's command does: from a log to checked C."""
 
 import argparse
 import sys
@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gnembed import pipeline
-from gnembed.cli.parser import finite, positive
+from gnembed.cli.arguments import finite, positive
+from gnembed.cli.jobs import faces
 from gnembed.cli.summary import job_summary
 from gnembed.errors import InputError
 from gnembed.jobs.base import Task
 from gnembed.model.names import check_model_name, model_name
 from gnembed.model.options import Options
 from gnembed.pipeline.folder import shipped_model
-from gnembed.pipeline.selection import by_label, default_inputs, select
+from gnembed.pipeline.selection import by_label
 from gnembed.reading import read_table
 
 
@@ -27,18 +28,19 @@ def run(arguments: argparse.Namespace) -> None:
     with _progress() as progress:
         progress("reading")
         table = read_table(arguments.data, arguments.missing)
-        targets = [table.find(key) for key in arguments.target]
-        inputs = [table.find(key) for key in arguments.inputs or []] or default_inputs(
-            table, targets, shipped
-        )
-        if arguments.command == "density" and len(inputs) > 1:
-            listed = ", ".join(repr(column.label) for column in inputs[:12])
-            raise InputError(
-                f"density takes one column, and there are {len(inputs)}: {listed}. Give --column."
-            )
-        chosen = select(table, inputs, targets)
+        chosen = faces()[arguments.command].select(table, arguments, shipped)
         options = by_label(options, table, chosen)
-        task = Task(name, options, chosen.inputs, chosen.x, chosen.targets, chosen.y, shipped, progress)
+        task = Task(
+            name,
+            options,
+            chosen.inputs,
+            chosen.x,
+            chosen.targets,
+            chosen.y,
+            shipped,
+            progress,
+            chosen.classes,
+        )
         trained = pipeline.train(arguments.command, task)
         progress("checking the C")
         trained = pipeline.check(trained)

@@ -1,10 +1,14 @@
 """`gnembed predict`: a model's outputs for each row, as CSV."""
 
 import argparse
+import csv
 import sys
+from collections.abc import Callable
+from operator import call
 
 import numpy as np
 
+from gnembed.cli.text import spreadsheet_text
 from gnembed.model.store import load
 from gnembed.reading import read_table
 from gnembed.reading.readings import readings_in
@@ -17,15 +21,20 @@ def run(arguments: argparse.Namespace) -> None:
     x = readings_in(table, [table.find(field.column) for field in model.inputs])
     predict = model.predict_fixed if arguments.fixed else model.predict
     names = [field.name for field in model.outputs] if arguments.fixed else model.predicted
-    # A lone empty cell is quoted, or CSV readers would skip its row.
-    empty = ("," * (len(names) - 1) or '""') + "\n"
-    print(",".join(names))
+    formats = [_label_format(model.classes) if model.classes and it == "label" else _exact for it in names]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(names)
     for start in range(0, len(x), _ROWS_AT_ONCE):
         rows = x[start : start + _ROWS_AT_ONCE]
-        whole = ~np.isnan(rows).any(axis=1)
-        lines = (",".join(map(_exact, row)) + "\n" for row in predict(rows[whole]).tolist())
-        sys.stdout.write("".join(next(lines) if is_whole else empty for is_whole in whole))
+        whole = np.asarray(np.isfinite(rows).all(axis=1))
+        outputs = (map(call, formats, row) for row in predict(rows[whole]).tolist())
+        writer.writerows(next(outputs) if is_whole else [""] * len(names) for is_whole in whole)
 
 
 def _exact(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
+
+
+def _label_format(classes: list[str]) -> Callable[[float], str]:
+    texts = [spreadsheet_text(label) for label in classes]
+    return lambda index: texts[int(index)]

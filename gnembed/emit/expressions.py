@@ -47,7 +47,7 @@ class Operand:
     def is_literal(self) -> bool:
         return self.text.lstrip("(-")[0].isdigit()
 
-    def converted(self, ctype: CType) -> str:
+    def converted(self, ctype: str) -> str:
         if self.is_literal:
             return f"{self.text}u" if ctype.startswith("u") else self.text
         return self.text if self.range.ctype == ctype else f"({ctype}){self.text}"
@@ -117,9 +117,10 @@ def _typed_expression(
             chosen, other = (it.promoted(_common_type(result)) for it in operands[1:])
             return f"{operands[0].text} != 0 ? {chosen} : {other}", None
         case ops.Outside():
-            return _offset_and_test(op, operands[0])[1], None
+            return f"{RangeTest(op, operands[0]).offset} > {op.high - op.low}u", None
         case ops.Window():
-            return _window(op, operands[0]), None
+            test = RangeTest(op, operands[0])
+            return f"{test.offset} > {op.high - op.low}u ? ({test.edge}) : {test.offset}", None
         case ops.TableOp():
             return _table_read(op, operands[0], table)
     raise NotImplementedError(op)
@@ -134,40 +135,54 @@ def _shifted(operand: Operand, bits: int) -> str:
 
 def _product(shift: int, operands: list[Operand]) -> tuple[str, CType | None]:
     whole = ops.full_product(*(it.range for it in operands))
-    is_short = whole.ctype != "int32_t" and shift < 16
-    choices = [
-        (f"high_{SHORT_NAMES[a]}_{SHORT_NAMES[b]}", a, b, result) for a, b, result in _HIGH_PRODUCTS[shift]
-    ]
-    if shift == 0:
-        choices = [("multiply_u16_u8", "uint16_t", "uint8_t", "int32_t")]
-    for name, first_type, second_type, result in [] if is_short else choices:
-        for first, second in (operands, operands[::-1]):
+    shifted = f" >> {shift}" if shift else ""
+    if whole.fits("int32_t") and whole.ctype != "int32_t" and shift < 16:
+        work = _common_type(whole, *(it.range for it in operands))
+        text = " * ".join(it.promoted(work) for it in operands)
+        return f"({text}){shifted}" if shift else text, None
+    orders = operands, operands[::-1]
+    for wide, byte in orders:
+        is_high_word = shift == 8 and wide.range.fits("uint16_t")
+        is_unsigned = wide.range.low >= 0 and wide.range.high < 2**24 and byte.range.fits("uint8_t")
+        if is_unsigned and whole.fits("int32_t") and not is_high_word:
+            name, ctype = ("u16", "uint16_t") if wide.range.fits("uint16_t") else ("u24", "int32_t")
+            call = f"gn_multiply_{name}_u8({wide.converted(ctype)}, {byte.converted('uint8_t')})"
+            return (f"(uint32_t){call}{shifted}", None) if shift else (call, "int32_t")
+    for first_type, second_type, result in _HIGH_PRODUCTS[shift]:
+        for first, second in orders:
             if first.range.fits(first_type) and second.range.fits(second_type):
-                return f"gn_{name}({first.converted(first_type)}, {second.converted(second_type)})", result
-    work = _common_type(whole, *(it.range for it in operands)) if is_short else "int32_t"
-    text = " * ".join(it.promoted(work) for it in operands)
-    return f"({text}) >> {shift}" if shift else text, work if work == "int32_t" else None
+                name = f"gn_high_{SHORT_NAMES[first_type]}_{SHORT_NAMES[second_type]}"
+                return f"{name}({first.converted(first_type)}, {second.converted(second_type)})", result
+    text = " * ".join(it.converted("int32_t") for it in operands)
+    return f"({text}){shifted}" if shift else text, "int32_t"
 
 
-def _offset_and_test(op: ops.Limited, operand: Operand) -> tuple[str, str]:
-    """Unsigned subtraction is modular, so one comparison tests both ends of the range."""
-    reach = max(op.high, operand.range.high) - min(op.low, operand.range.low)
-    is_short = operand.range.ctype != "int32_t" and reach <= 0xFFFF and abs(op.low) <= 0xFFFF
-    unsigned = "uint16_t" if is_short else "uint32_t"
-    offset = operand.text if operand.range.ctype == unsigned else f"({unsigned}){operand.text}"
-    if op.low:
-        offset = f"({unsigned})({offset} {'-' if op.low > 0 else '+'} {abs(op.low)}u)"
-    return offset, f"{offset} > {op.high - op.low}u"
+@dataclass(frozen=True)
+class RangeTest:
+    """Unsigned subtraction is modular, so one comparison of the offset tests both ends of a range."""
 
+    op: ops.Limited
+    operand: Operand
 
-def _window(op: ops.Window, operand: Operand) -> str:
-    offset, is_outside = _offset_and_test(op, operand)
-    ends = ["0u"] * (operand.range.low < op.low) + [f"{op.high - op.low}u"] * (operand.range.high > op.high)
-    if len(ends) == 2:
-        ends = [
-            f"({operand.text} < {Operand.literal(op.low).promoted(operand.range.ctype)} ? 0u : {ends[1]})"
-        ]
-    return f"{is_outside} ? {ends[0]} : {offset}" if ends else offset
+    @property
+    def ctype(self) -> str:
+        op, found = self.op, self.operand.range
+        reach = max(op.high, found.high) - min(op.low, found.low)
+        return "uint16_t" if found.ctype != "int32_t" and max(reach, abs(op.low)) <= 0xFFFF else "uint32_t"
+
+    @property
+    def offset(self) -> str:
+        value, low = self.operand.converted(self.ctype), self.op.low
+        return f"({self.ctype})({value} {'-' if low > 0 else '+'} {abs(low)}u)" if low else value
+
+    @property
+    def edge(self) -> str:
+        """The offset of the nearer end, for a value outside the range."""
+        op, found = self.op, self.operand.range
+        top = f"{op.high - op.low}u"
+        if found.low < op.low and found.high > op.high:
+            return f"{self.operand.text} < {Operand.literal(op.low).promoted(found.ctype)} ? 0u : {top}"
+        return "0u" if found.low < op.low else top
 
 
 def _table_read(op: ops.TableOp, position: Operand, table: str) -> tuple[str, CType]:

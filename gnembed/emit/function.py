@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gnembed.emit.expressions import Operand, expression, literal, read, table_type
-from gnembed.emit.schedule import Block, schedule
+from gnembed.emit.expressions import Operand, RangeTest, expression, literal, read, table_type
+from gnembed.emit.schedule import schedule
 from gnembed.fixed import ops
 from gnembed.fixed.program import Program, analyse
-from gnembed.fixed.ranges import CType, narrowest, size_of
+from gnembed.fixed.ranges import CType, Range, narrowest, size_of
 from gnembed.model.names import RESERVED, is_reserved, unique
 
 
@@ -58,17 +58,26 @@ class Function:
         self.ranges = analyse(program)
         self._taken = {"in", "out", "lane", "weights", *RESERVED}
         self._taken |= {f"{prefix}_{suffix}" for suffix in ("run", "input", "output", "status")}
-        self._names: dict[int, str] = {}
+        # The inputs and results have first choice of names.
+        named = [step for step, op in enumerate(self._steps) if isinstance(op, ops.Input)]
+        self._names = {
+            step: self._claim(self._steps[step].name) for step in dict.fromkeys(named + program.results)
+        }
+        self._windows = {(op.args, op.low, op.high) for op in self._steps if isinstance(op, ops.Window)}
+        self._held: dict[tuple[tuple[int, ...], int, int], str] = {}
         self._tables: dict[tuple[CType, tuple[int, ...]], Array] = {}
         blocks = schedule(program, self.ranges)
         homes = {step: block for block in blocks for step in block.steps}
-        self._kept_by_lane = {
+        self._arrays = {
             arg
             for step, block in homes.items()
             for arg in self._steps[step].args
-            if self.ranges[arg].lanes > 1 and homes.get(arg, block) is not block
+            if self.ranges[arg].lanes > 1 and (homes.get(arg, block) is not block or block.lanes == 1)
         }
-        self.sections = [self._section(block) for block in blocks]
+        self.sections = [Section(block.lanes) for block in blocks]
+        for block, section in zip(blocks, self.sections, strict=True):
+            for step in block.steps:
+                self._print(step, section)
         self.results = [self._operand(step, Section(1)) for step in program.results]
 
     @property
@@ -88,7 +97,7 @@ class Function:
     def _operand(self, step: int, section: Section) -> Operand:
         op, found = self._steps[step], self.ranges[step]
         if not isinstance(op, ops.Constant):
-            text = self._names[step] + "[lane]" * (step in self._kept_by_lane)
+            text = self._names[step] + "[lane]" * (step in self._arrays)
             # A total's variable is wide enough for its partial results too.
             is_wider = isinstance(op, ops.Reduce) and op.running(self.ranges[op.args[0]]).ctype != found.ctype
             return Operand(f"(({found.ctype}){text})" if is_wider else text, found)
@@ -96,9 +105,8 @@ class Function:
             return Operand.literal(found.low)
         section.table = section.table or self._claim(f"{self._prefix}_weights")
         if step not in section.weights:
-            section.weights[step] = Array(
-                self._claim(op.name), found.ctype, list(map(literal, op.values)), op.note
-            )
+            entries = list(map(literal, op.values))
+            section.weights[step] = Array(self._claim(op.name), found.ctype, entries, op.note)
         return Operand(read(f"weights->{section.weights[step].name}", found.ctype), found)
 
     def _table(self, op: ops.TableOp) -> str:
@@ -106,35 +114,51 @@ class Function:
         if key not in self._tables:
             is_spread = isinstance(op, ops.Spread)
             name = self._claim(f"{self._prefix}_{op.name}_{'starts' if is_spread else 'table'}")
-            meaning = "The first cell of each region" if is_spread else f"{op.name} at the edges of the cells"
-            self._tables[key] = Array(name, key[0], list(map(literal, op.table)), meaning)
+            meaning = "The first cell of each region" if is_spread else f"{op.name}, cell by cell. {op.note}"
+            self._tables[key] = Array(name, key[0], list(map(literal, op.table)), meaning.strip())
         return self._tables[key].name
 
-    def _section(self, block: Block) -> Section:
-        section = Section(block.lanes)
-        for step in block.steps:
-            op, found = self._steps[step], self.ranges[step]
-            operands = [self._operand(arg, section) for arg in op.args]
-            name = self._names[step] = self._claim(op.name)
-            comment = "; ".join(filter(None, [f"{found.low}..{found.high}", op.note]))
-            if isinstance(op, ops.Reduce):
-                self._reduce(step, op, operands[0], section)
-                continue
-            if isinstance(op, ops.Input):
-                text, comment = f"in->{self._inputs[op.index]}", op.note
-            else:
-                text = expression(op, operands, found, self._table(op) if isinstance(op, ops.TableOp) else "")
-            if step in self._kept_by_lane:
-                section.before.append(Statement(f"{found.ctype} {name}[{block.lanes}];", comment, step))
-                section.body.append(Statement(f"{name}[lane] = {text};", "", step))
-            else:
-                section.body.append(Statement(f"const {found.ctype} {name} = {text};", comment, step))
-        return section
+    def _print(self, step: int, section: Section) -> None:
+        op, found = self._steps[step], self.ranges[step]
+        operands = [self._operand(arg, section) for arg in op.args]
+        if step not in self._names:
+            self._names[step] = self._claim(op.name)
+        name, comment = self._names[step], "; ".join(filter(None, [f"{found.low}..{found.high}", op.note]))
 
-    def _reduce(self, step: int, op: ops.Reduce, operand: Operand, section: Section) -> None:
-        running, name = op.running(operand.range), self._names[step]
-        start = {"sum": 0, "min": running.high, "max": running.low}[op.how]
-        text = expression(op.pairwise, [Operand(name, running), operand], running)
-        comment = f"{self.ranges[step].low}..{self.ranges[step].high}; the {op.how} over the lanes"
-        section.before.append(Statement(f"{running.ctype} {name} = {literal(start)};", comment, step))
-        section.body.append(Statement(f"{name} = {text};", "", step))
+        def add(code: str, comment: str = "", to: list[Statement] = section.body) -> None:
+            to.append(Statement(code, comment, step))
+
+        if isinstance(op, ops.Reduce):
+            running = op.running(operands[0].range)
+            start = literal({"sum": 0, "min": running.high, "max": running.low}[op.how])
+            add(
+                f"{running.ctype} {name} = {start};",
+                f"{comment}; the {op.how} over the lanes",
+                section.before,
+            )
+            add(f"{name} = {expression(op.pairwise, [Operand(name, running), *operands], running)};")
+        elif isinstance(op, ops.Gather):
+            add(f"{found.ctype} {name}[{found.lanes}];", comment)
+            for lane, operand in enumerate(operands):
+                add(f"{name}[{lane}] = {operand.converted(found.ctype)};")
+        elif isinstance(op, ops.Outside) and found.lanes == 1 and (op.args, op.low, op.high) in self._windows:
+            # One branch serves the flag and the window. Printed apart, avr-gcc compares twice.
+            test, held = RangeTest(op, operands[0]), self._claim(f"{self._steps[op.args[0]].name}_held")
+            self._held[op.args, op.low, op.high] = held
+            add(f"{test.ctype} {held} = {test.offset};")
+            add(f"uint8_t {name} = 0u;", comment)
+            add(f"if ({held} > {op.high - op.low}u) {{ {name} = 1u; {held} = {test.edge}; }}")
+        elif step in self._arrays:
+            add(f"{found.ctype} {name}[{found.lanes}];", comment, section.before)
+            add(f"{name}[lane] = {self._value(op, operands, found)};")
+        else:
+            add(f"const {found.ctype} {name} = {self._value(op, operands, found)};", comment)
+
+    def _value(self, op: ops.Op, operands: list[Operand], found: Range) -> str:
+        if isinstance(op, ops.Input):
+            return f"in->{self._inputs[op.index]}"
+        if isinstance(op, ops.Lane):
+            return operands[0].converted(found.ctype).replace("[lane]", f"[{op.index}]")
+        if isinstance(op, ops.Window) and (held := self._held.get((op.args, op.low, op.high))):
+            return f"({found.ctype}){held}"
+        return expression(op, operands, found, self._table(op) if isinstance(op, ops.TableOp) else "")

@@ -68,6 +68,9 @@ class Value:
     def reduce(self, how: Literal["sum", "min", "max"]) -> "Value":
         return self.then(ops.Reduce(how=how)) if self.range.lanes > 1 else self
 
+    def lane(self, index: int) -> "Value":
+        return self.then(ops.Lane(index=index)) if self.range.lanes > 1 else self
+
 
 class Builder:
     def __init__(self) -> None:
@@ -81,6 +84,9 @@ class Builder:
     def constant(self, values: int | Ints, name: str = "constant") -> Value:
         """A number, or one for each lane."""
         return self.add(ops.Constant(values=tuple(np.ravel(values).tolist()), name=name))
+
+    def gather(self, values: Sequence[Value], name: str) -> Value:
+        return self.add(ops.Gather(name=name), *values) if len(values) > 1 else values[0]
 
     def add(self, op: ops.AnyOp, *operands: Operand) -> Value:
         values = [it if isinstance(it, Value) else self.constant(it, op.name) for it in operands]
@@ -117,10 +123,11 @@ def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
             return operands[0]
         case ops.Add() | ops.Either(), [0, _]:
             return operands[1]
-        case ops.Multiply(shift=shift), [_, int(factor)] if (
-            factor.bit_count() == 1 and 0 < factor <= 1 << shift
-        ):
-            return operands[0] >> (shift - factor.bit_length() + 1)
+        case ops.Multiply(shift=shift), [_, int(factor)]:
+            # avr-gcc shifts by other counts in a loop, which is slower than a multiply.
+            for bits in (0, 1, 8, 16):
+                if factor << bits == 1 << shift:
+                    return operands[0] >> bits
         case ops.Select(), [int(condition), _, _]:
             return operands[1 if condition else 2]
         case ops.Absolute(), _ if operands[0].range.low >= 0:
@@ -129,6 +136,12 @@ def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
             low <= operands[0].range.low <= operands[0].range.high <= high
         ):
             return operands[0] - low
+        case ops.Minimum() | ops.Maximum() | ops.Either(), _ if operands[0] == operands[1]:
+            return operands[0]
+        case ops.Less() | ops.Subtract(), _ if operands[0] == operands[1]:
+            return operands[0].times(0)
+        case ops.Select(), _ if operands[1] == operands[2]:
+            return operands[1]
         case ops.Minimum() | ops.Maximum(), _:
             for lesser, greater in (operands, operands[::-1]):
                 if (lesser.range.highs <= greater.range.lows).all():
@@ -144,6 +157,10 @@ def unrolled(program: Program) -> Program:
         operands = [lanes[arg] for arg in op.args]
         if isinstance(op, ops.Constant):
             lanes.append([builder.constant(value, op.name) for value in op.values])
+        elif isinstance(op, ops.Gather):
+            lanes.append([operand[0] for operand in operands])
+        elif isinstance(op, ops.Lane):
+            lanes.append([operands[0][op.index]])
         elif isinstance(op, ops.Reduce):
             lanes.append([reduce(partial(builder.add, op.pairwise), operands[0])])
         else:

@@ -42,7 +42,8 @@ class Layout:
     @classmethod
     def even(cls, span: int, cells: int, bits: Bits) -> "Layout":
         ratio = ((cells << bits) - (bits > 0)) / (span + (bits == 0))
-        shift: Bits = 0 if ratio >= 1 else 8 if span <= 0xFFFF and ratio >= 1 / 16 else 16
+        # A factor of one byte is the cheapest to multiply by.
+        shift: Bits = 0 if ratio >= 1 else 8 if ratio >= 1 / 256 and span < 2**23 else 16
         return cls(span, max(1, int(ratio * (1 << shift))), shift, bits, cell_bits=bits)
 
     @property

@@ -21,7 +21,7 @@ Numbers = Annotated[tuple[Int32, ...], Meta(min_length=1)]
 class Op(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="op", tag=str.lower):
     """One step. `args` are the numbers of earlier steps; `name` and `note` are for the C's reader."""
 
-    arity: ClassVar[int] = 1
+    arity: ClassVar[int | None] = 1
     args: tuple[int, ...] = ()
     name: Identifier = "value"
     note: str = ""
@@ -136,7 +136,7 @@ class Window(Limited, frozen=True):
     """The value held within low..high, counted from low."""
 
     def evaluate(self, *args: Ints) -> Ints:
-        return args[0].clip(self.low, self.high) - self.low
+        return np.asarray(args[0].clip(self.low, self.high) - self.low)
 
 
 class Outside(Limited, frozen=True):
@@ -213,6 +213,34 @@ class Reduce(Op, frozen=True):
         return super().bounds(*args)
 
 
+class Gather(Op, frozen=True):
+    """A lane from each of several values."""
+
+    arity = None
+
+    def evaluate(self, *args: Ints) -> Ints:
+        return np.vstack(np.broadcast_arrays(*args))
+
+    def bounds(self, *args: Range) -> Range:
+        if len(args) < 2 or any(arg.lanes > 1 for arg in args):
+            raise ProgramError(f"{self.name} needs several values of one lane")
+        return Range(np.vstack([arg.lows for arg in args]), np.vstack([arg.highs for arg in args]))
+
+
+class Lane(Op, frozen=True):
+    """One lane of a value."""
+
+    index: Annotated[int, Meta(ge=0)]
+
+    def evaluate(self, *args: Ints) -> Ints:
+        return args[0][self.index : self.index + 1]
+
+    def bounds(self, *args: Range) -> Range:
+        if not 0 <= self.index < args[0].lanes or args[0].lanes == 1:
+            raise ProgramError(f"{self.name} has no such lane")
+        return super().bounds(*args)
+
+
 class TableOp(Op, frozen=True):
     """Reads a table at a position: an index, followed by `bits` bits of a fraction."""
 
@@ -276,6 +304,8 @@ AnyOp = (
     | Either
     | Select
     | Reduce
+    | Gather
+    | Lane
     | Interpolate
     | Spread
 )

@@ -22,7 +22,7 @@ class Program(Struct, frozen=True):
 
 def range_of(op: Op, earlier: Sequence[Range]) -> Range:
     """The range of one more step. Raises ProgramError unless it is safe for any input bits."""
-    if len(op.args) != op.arity or not all(0 <= arg < len(earlier) for arg in op.args):
+    if op.arity not in (None, len(op.args)) or not all(0 <= arg < len(earlier) for arg in op.args):
         raise ProgramError(f"{op.name} has the wrong operands")
     operands = [earlier[arg] for arg in op.args]
     if len({operand.lanes for operand in operands} - {1}) > 1:

@@ -44,10 +44,16 @@ class Real:
         return unsigned.coarser(max(0, unsigned.value.range.high.bit_length() - bits))
 
     def filling(self, bits: int) -> "Real":
-        """Unsigned and as near this width as a whole factor gets, so that its products keep their bits."""
-        narrow = self.within(bits)
-        factor = ((1 << bits) - 1) // max(1, narrow.value.range.high)
-        return replace(narrow, value=narrow.value.times(factor), step=narrow.step / factor)
+        """Unsigned and nearly this wide, so that its products keep their bits."""
+        unsigned = self.within(bits + 7)
+        high = max(1, unsigned.value.range.high)
+        if high >> bits == 0:
+            factor = ((1 << bits) - 1) // high
+            return replace(unsigned, value=unsigned.value.times(factor), step=unsigned.step / factor)
+        factor = ((1 << (bits + 8)) - 1) // high
+        step = unsigned.step * 256 / factor
+        half = step * 255 / 512
+        return Real(unsigned.value.times(factor, 8), step, unsigned.origin + half, unsigned.error + half)
 
     def about_zero(self) -> "Real":
         """With no origin, and filling 16 bits, signed if need be."""
@@ -57,7 +63,7 @@ class Real:
         size = max(-value.range.low - 1, value.range.high, 1)
         if bits := max(0, size.bit_length() - room.bit_length()):
             return Real(value >> bits, self.step * 2**bits, 0.0, error + self.step * (2**bits - 1))
-        factor = max(1, room // (size + 1)) if size < room // 4 else 1
+        factor = max(1, room // (size + 1))
         return Real(value.times(factor), self.step / factor, 0.0, error)
 
 

@@ -11,7 +11,7 @@ from gnembed.arrays import Floats
 from gnembed.fixed import ops
 from gnembed.fixed.builder import Builder
 from gnembed.fixed.layouts import Bits
-from gnembed.fixed.ranges import narrowest, size_of
+from gnembed.fixed.ranges import holds
 from gnembed.fixed.real import Real
 
 
@@ -21,7 +21,7 @@ class Precision:
 
     values: Literal[8, 16]
     weights: Literal[8, 16]
-    total: Literal[16, 24] = 16
+    total: Literal[16, 22] = 16
 
     @property
     def shift(self) -> Bits:
@@ -29,7 +29,7 @@ class Precision:
         return cast(Bits, self.values + self.weights - 16)
 
 
-PRECISIONS = (Precision(8, 8), Precision(16, 8), Precision(16, 16), Precision(16, 16, 24))
+PRECISIONS = (Precision(8, 8), Precision(16, 8), Precision(16, 16), Precision(16, 16, 22))
 """From the cheapest to the most exact."""
 
 
@@ -94,18 +94,18 @@ class Sum:
     def in_steps_of(self, step: float) -> Real:
         """The sum from zero, in an output field's steps."""
         low, high = self.reach()
-        finest = max(self.finest_step(high - low, self.precision.total), step / 256)
-        factor = math.ceil(finest / step)
-        # Wide weights gain nothing from more than a few spare bits, and each costs a shift.
-        spare = max(0, math.floor(math.log2(step / finest)))
-        spare = min(spare, 3) if self.precision.weights == 16 and spare < 8 else spare
-        inner = step * factor / 2**spare
-        is_short = max(-low, high) / inner < 2**30 and size_of(narrowest(low / inner, high / inner)) <= 2
-        base = 0 if is_short else math.floor((low - self.slack * inner) / step)
+        ratio = self.finest_step(high - low, self.precision.total) / step
+        # The sum has steps of its own, `factor / 2**shift` of the field's, unless the field's will do.
+        is_finer = 0 < ratio < 0.75 and (self.precision.weights == 8 or self.precision.total > 16)
+        shift: Bits = 8 if is_finer else 0
+        factor = max(1, math.ceil(ratio * 2**shift))
+        inner = step * factor / 2**shift
+        is_short = any(holds(ctype, low / inner, high / inner) for ctype in ("int16_t", "uint16_t"))
+        base = 0 if is_short and not is_finer else math.floor((low - self.slack * inner) / step)
         # Half of what the shift drops is added first, so that it rounds to the nearest.
-        half = inner * (2**spare - 1) / 2
+        half = step * (1 - 2.0**-shift) / 2
         total = self.evaluate(inner, base * step - half)
-        return Real((total.value >> spare).times(factor) + base, step, 0.0, total.error + half)
+        return Real(total.value.times(factor, shift) + base, step, 0.0, total.error + half)
 
     def _combined(self, per_lane: Floats) -> Floats:
         return per_lane.sum(axis=0, keepdims=True) if self.over_lanes else per_lane

@@ -43,7 +43,7 @@ class Table:
         found = self.layout.position(offset, name).then(
             ops.Interpolate(table=table, bits=self.layout.cell_bits)
         )
-        return found.named(name, f"from {base}" if base else "") + base
+        return found.named(f"{name}_entry", f"counted from {base}") + base if base else found.named(name)
 
     def worst_error(self, function: Sampled, low: int, high: int) -> float:
         """Against the function, over every integer of low..high."""

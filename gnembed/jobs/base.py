@@ -12,7 +12,10 @@ from gnembed.model.schema import Model
 
 @dataclass(frozen=True)
 class Task:
-    """Rows in file order, finite and without gaps. `shipped` is the model whose C interface must be kept."""
+    """Rows in file order, and finite. Only `fuse` has gaps, as NaN. A classifier's `y` numbers its `classes`.
+
+    `shipped` is the model whose C interface must be kept.
+    """
 
     name: str
     options: Options
@@ -22,6 +25,7 @@ class Task:
     y: Floats
     shipped: Model | None = None
     progress: Callable[[str], None] = field(default=lambda _: None)
+    classes: list[str] | None = None
 
 
 def rows_in_range(task: Task) -> Bools:

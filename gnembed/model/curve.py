@@ -10,7 +10,7 @@ from gnembed.neuron.bank import Bank
 
 def normalised(x: Floats, low: Floats, high: Floats) -> Floats:
     """-1..1 over low..high, and level beyond. An input that never varied is zero."""
-    return (2 * x.clip(low, high) - (low + high)) / np.where(high > low, high - low, 1)
+    return np.asarray((2 * x.clip(low, high) - (low + high)) / np.where(high > low, high - low, 1))
 
 
 class Curve(Struct, frozen=True, tag="curve"):

@@ -26,6 +26,10 @@ class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
     form: Literal["auto"] | Form = "auto"
     false_alarm: float = 0.001
     tail: Literal["low", "high", "both"] = "both"
+    method: Literal["bank", "distance", "kernel"] = "bank"
+    kernel: Literal["gaussian", "polynomial"] = "gaussian"
+    priors: Literal["data", "equal"] | dict[str, float] | None = None
+    tracker: Literal["auto", "on", "off"] = "auto"
 
     def __post_init__(self) -> None:
         for column, (low, high) in self.ranges.items():

@@ -6,13 +6,14 @@ from msgspec import Struct
 from gnembed.arrays import Floats
 from gnembed.fixed.ops import Identifier, Int32
 from gnembed.fixed.program import Program, interpret
+from gnembed.model.classifier import Classifier
 from gnembed.model.curve import Curve
 from gnembed.model.density import Density
 from gnembed.model.fields import Input, Output, to_steps
 from gnembed.model.options import Form, Options
 
 # Each has `parts` and `predict(x, sources)`.
-FloatModel = Curve | Density
+FloatModel = Classifier | Curve | Density
 
 STATUS_FLAGS = {"OK": 0, "OUT_OF_RANGE": 1}
 
@@ -52,6 +53,7 @@ class Model(Struct, frozen=True, kw_only=True):
     inputs: list[Input]
     outputs: list[Output]
     defines: list[Define] = []
+    classes: list[str] | None = None
     predicted: list[str]
     neuron: FloatModel
     form: Form

@@ -65,7 +65,7 @@ def _check_consistent(model: Model) -> None:
             raise ValueError("the program's inputs are not the fields")
     types = [*(field.ctype for field in model.outputs), "uint8_t"]
     for result, ctype in zip(model.program.results, types, strict=True):
-        if not ranges[result].fits(ctype):  # type: ignore[arg-type]
+        if not ranges[result].fits(ctype):
             raise ValueError("a result does not fit its field")
     middle = np.array([[(field.min + field.max) / 2 for field in model.inputs]])
     model.predict(middle)[:, [field.source for field in model.outputs]]

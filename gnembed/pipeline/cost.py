@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from gnembed.chips import CHIPS
 from gnembed.chips.estimates import Prices, prices_for
 from gnembed.emit import c_function
-from gnembed.emit.function import Function, Statement
+from gnembed.emit.function import Function
 from gnembed.fixed import ops
 from gnembed.fixed.ranges import size_of
 from gnembed.model.schema import Model
@@ -34,7 +35,9 @@ def estimate(model: Model) -> Size:
     fields = sum(_words(size_of(field.ctype), prices) for field in [*model.inputs, *model.outputs])
     total = np.add(prices.call, np.multiply(prices.field, fields))
     for section in function.sections:
-        costs = [cost for statement in section.body for cost in _costs(statement, model, function, prices)]
+        by_step = groupby(section.body, lambda statement: statement.step)
+        codes = {step: " ".join(statement.code for statement in group) for step, group in by_step}
+        costs = [cost for step, code in codes.items() for cost in _costs(step, code, model, function, prices)]
         once = np.sum([*costs, prices.loop if section.lanes > 1 else (0, 0)], axis=0)
         total += once * (section.lanes, 1)
     arrays = [*function.tables, *(member for section in function.sections for member in section.members)]
@@ -46,26 +49,28 @@ def _words(size: int, prices: Prices) -> int:
 
 
 def _costs(
-    statement: Statement, model: Model, function: Function, prices: Prices
+    step: int, code: str, model: Model, function: Function, prices: Prices
 ) -> Iterator[tuple[float, float]]:
-    called = re.findall(r"\bgn_(\w+)\(", statement.code)
+    called = re.findall(r"\bgn_(\w+)\(", code)
     for name in called:
         # Reads and multiply-highs cost by their width, whatever their signs.
         by_width = re.sub(r"^high_s32_u16$", "high_32", name)
         yield prices.primitives[re.sub(r"^(read|high)_(?:[us]16_)?[us]", r"\1_", by_width)]
-    op = model.program.steps[statement.step]
+    op = model.program.steps[step]
     if isinstance(op, ops.Input | ops.TableOp) or any(not name.startswith("read") for name in called):
         return
-    size = max(size_of(function.ranges[step].ctype) for step in (statement.step, *op.args))
+    size = max(size_of(function.ranges[it].ctype) for it in (step, *op.args))
     count = _words(size, prices)
     match op:
         case ops.Multiply():
             kind = "long_multiply" if size == 4 or op.shift == 16 else "multiply"
         case ops.Shift():
             kind, count = "shift_bit", count * max(1, op.bits % 8)
+        case ops.Gather():
+            kind, count = "add", 2 * count * len(op.args)
         case ops.Window():
             kind = "window"
-        case ops.Add() | ops.Subtract() | ops.Either() | ops.Reduce(how="sum"):
+        case ops.Add() | ops.Subtract() | ops.Either() | ops.Reduce(how="sum") | ops.Lane():
             kind = "add"
         case _:
             kind = "compare"

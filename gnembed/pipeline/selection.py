@@ -27,10 +27,15 @@ class Selection:
     targets: list[str]
     y: Floats
     notes: list[str]
+    classes: list[str] | None = None
 
 
-def default_inputs(table: Table, targets: Sequence[Column], shipped: Model | None) -> list[Column]:
-    """Those of the shipped model, else every other column of readings."""
+def input_columns(
+    table: Table, named: Sequence[str] | None, targets: Sequence[Column], shipped: Model | None
+) -> list[Column]:
+    """Those that the user named, else those of the shipped model, else every other column of readings."""
+    if named:
+        return [table.find(key) for key in named]
     if not shipped:
         return [it for it in table.columns if it.is_numeric and not it.is_clock and it not in targets]
     try:
@@ -42,7 +47,7 @@ def default_inputs(table: Table, targets: Sequence[Column], shipped: Model | Non
         ) from None
 
 
-def select(table: Table, inputs: Sequence[Column], targets: Sequence[Column]) -> Selection:
+def whole_rows(table: Table, inputs: Sequence[Column], targets: Sequence[Column]) -> Selection:
     columns = [*inputs, *targets]
     labels = [column.label for column in columns]
     if not inputs:

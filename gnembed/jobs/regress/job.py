@@ -113,7 +113,7 @@ class _Regression:
             # Narrow weights are no use where their rounding alone passes the allowance many times over.
             if precision.weights == 8 and (allowance < 1e-4 * np.ptp(self.y, axis=0)).any():
                 continue
-            for multiple in (0.3, 0.7, *([3.0] * self.options.has_budget)) if fit.curve.parts else (1,):
+            for multiple in (0.12, 0.3, 0.7, *([3.0] * self.options.has_budget)) if fit.curve.parts else (1,):
                 forms = neuron_forms(fit.curve, self.inputs, outputs, precision, multiple * allowance)
                 yield from (self._candidate(fit, lowered) for lowered in forms)
 
@@ -130,7 +130,7 @@ class _Regression:
 
     def _fixed(self, lowered: Lowered, x: Floats) -> Floats:
         steps = interpret(lowered.program, to_steps(self.inputs, x))[:, :-1]
-        return steps / np.array([field.scale for field in lowered.outputs])
+        return np.divide(steps, [field.scale for field in lowered.outputs], dtype=np.float64)
 
     def _candidate(self, fit: Judged, lowered: Lowered) -> Candidate:
         deviations = self._fixed(lowered, fit.points) - fit.exact(self.sources)

@@ -17,7 +17,7 @@ SHARE = float(np.sqrt(CLOSE**2 - 1))
 """An independent error of this share of another raises their total by that factor."""
 
 # Of a target's span. Around this error, noise-free data stop asking for larger C.
-_NEGLIGIBLE = 1e-4
+_NEGLIGIBLE = 5e-5
 # A slope's error counts as the error in value that it would cause over this share of the input's span,
 # and as serious at a fortieth of the slope's own size.
 _SLOPE_RUN, _SLOPE_SHARE = 1 / 16, 1 / 40
@@ -46,7 +46,7 @@ class Judged:
     @cached_property
     def held_error(self) -> Floats:
         """For each target."""
-        return np.hypot(rms(self.held_residuals), _NEGLIGIBLE * np.ptp(self.y, axis=0))
+        return np.asarray(np.hypot(rms(self.held_residuals), _NEGLIGIBLE * np.ptp(self.y, axis=0)))
 
     @cached_property
     def points(self) -> Floats:

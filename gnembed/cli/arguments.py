@@ -1,0 +1,80 @@
+"""The kinds of argument, and the options that several commands share."""
+
+import argparse
+import math
+from collections.abc import Callable
+from typing import Any
+
+from gnembed.chips import CHIPS
+
+
+def number_type(
+    kind: Callable[[str], float], wanted: str, is_valid: Callable[[float], bool]
+) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        try:
+            if is_valid(number := kind(text)):
+                return number
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"{text!r} is not {wanted}")
+
+    return parse
+
+
+finite = number_type(float, "a number", math.isfinite)
+positive = number_type(float, "a number above 0", lambda number: 1e-100 < number < 1e100)
+_count = number_type(int, "a whole number above 0", lambda number: 0 < number < 2**63)
+_seed = number_type(int, "a whole number from 0", lambda number: 0 <= number < 2**53)
+
+
+class _MissingCodes(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, words: Any, *_: Any
+    ) -> None:
+        try:
+            namespace.missing = [] if words == ["none"] else [finite(word) for word in words]
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, str(error)) from None
+
+
+def add_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", nargs="+", metavar="DATA", help="log files, read as one; - is standard input")
+    parser.add_argument(
+        "--missing",
+        nargs="+",
+        action=_MissingCodes,
+        metavar="CODE",
+        help="the numbers that mean no reading, or `none` (default: found from the data)",
+    )
+
+
+def add_job_options(parser: argparse.ArgumentParser, outputs: str) -> None:
+    add = parser.add_argument_group("output").add_argument
+    add("-o", dest="folder", metavar="DIR", help="where to write (default: a folder named as the model)")
+    add("--name", help="the files' name and the C prefix (default: from the log's name)")
+    add("--outputs", nargs="+", metavar="FIELD", help=f"what the C computes: {outputs}")
+    add = parser.add_argument_group(
+        "budgets (default: the cheapest C that is close to the best)"
+    ).add_argument
+    add("--max-error", type=positive, metavar="E", help="the cheapest C whose worst error is at most E")
+    add("--max-flash", type=_count, metavar="BYTES", help="the most accurate C of at most this size")
+    add("--max-cycles", type=_count, metavar="N", help="likewise for the slowest call; instructions off AVR")
+    add("--chip", choices=CHIPS, metavar="CHIP", help=f"{', '.join(CHIPS)} (default: the first)")
+    add = parser.add_argument_group("fields (COL is a column's name, or its number from 1)").add_argument
+    add("--range", nargs=3, action="append", metavar=("COL", "LOW", "HIGH"), help="an input's working range")
+    add("--scale", nargs=2, action="append", metavar=("COL", "S"), help="its field holds the value times S")
+    add("--field", nargs=2, action="append", metavar=("COL", "NAME"), help="its field's name in the C")
+    add = parser.add_argument_group("model").add_argument
+    add(
+        "--neuron",
+        choices=("bank", "paper"),
+        help="a bank of parts (default), or the 2006 paper's one neuron",
+    )
+    add("--form", choices=("auto", "neuron", "table"), help="what the C evaluates (default: the cheaper)")
+    add("--seed", type=_seed, metavar="N", help="for the swarm and the held-out rows (default: 0)")
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    about = "from what (default: the other columns of numbers, less timestamps and counters)"
+    parser.add_argument("--inputs", nargs="+", action="extend", metavar="COL", help=about)

@@ -1,0 +1,31 @@
+"""The arguments of `gnembed regress`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from gnembed.cli.arguments import add_inputs
+
+if TYPE_CHECKING:
+    from gnembed.model.schema import Model
+    from gnembed.pipeline.selection import Selection
+    from gnembed.reading import Table
+
+SUMMARY = "a calibration curve or soft sensor"
+EXAMPLE = "log.csv --target celsius"
+OUTPUTS = "value (default), slope"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--target", nargs="+", action="extend", required=True, metavar="COL", help="what to predict"
+    )
+    add_inputs(parser)
+
+
+def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:
+    from gnembed.pipeline.selection import input_columns, whole_rows
+
+    targets = [table.find(key) for key in arguments.target]
+    return whole_rows(table, input_columns(table, arguments.inputs, targets, shipped), targets)

@@ -1,0 +1,1 @@
+"""A Bayes classifier."""

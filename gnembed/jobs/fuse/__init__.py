@@ -1,0 +1,1 @@
+"""One value from several sensors."""

@@ -1,0 +1,130 @@
+"""Random integer programs, with ranges that sit on the edges of the C types."""
+
+import contextlib
+
+import numpy as np
+from hypothesis import strategies as st
+
+from gnembed.fixed import ops
+from gnembed.fixed.builder import Builder
+from gnembed.fixed.ranges import LIMITS, ProgramError
+from gnembed.model.curve import Curve
+from gnembed.model.fields import Input, Output
+from gnembed.model.options import Options
+from gnembed.model.schema import Model
+from gnembed.neuron.bank import Bank
+
+LANES = 3
+EDGES = sorted({0, 1, -1, 2**24 - 1, *(end for ends in LIMITS.values() for end in ends)})
+PAIRWISE = [ops.Add(), ops.Subtract(), ops.Minimum(), ops.Maximum(), ops.Less(), ops.Either()]
+
+
+def number(rng):
+    if rng.random() < 0.4:
+        return int(np.clip(rng.choice(EDGES) + rng.integers(-1, 2), *LIMITS["int32_t"]))
+    return int(rng.integers(*LIMITS[rng.choice(list(LIMITS))], endpoint=True))
+
+
+def _narrowed(value, rng):
+    """The value, or a part of it that fills one of the types."""
+    if rng.random() < 0.3:
+        return value
+    low, high = [*LIMITS.values(), (0, 2**23), (0, 1000), (-1000, 1000)][rng.integers(8)]
+    span = value.range.high - value.range.low
+    shifted = value >> max(0, span.bit_length() - (high - low).bit_length() - 1)
+    return shifted.clamp(low, high)
+
+
+def _table_read(value, rng):
+    bits, cells = int(rng.choice([0, 8, 16])), int(rng.integers(1, 40))
+    position = value.window(0, (cells << bits) - 1)
+    if bits and rng.random() < 0.3:
+        starts = tuple(np.sort(rng.integers(0, 256, cells + 1)).tolist())
+        return position.then(ops.Spread(table=starts, bits=bits))
+    low, high = LIMITS[rng.choice(list(LIMITS))]
+    entries = rng.choice([low, high, *rng.integers(low, high, 4)], cells + 1) >> int(high > 2**16)
+    if rng.random() < 0.3:
+        entries = rng.integers(-(2**30), 2**30) + rng.choice([-32768, 32767, 5, -300], cells + 1).cumsum()
+    return position.then(ops.Interpolate(table=tuple(entries.tolist()), bits=bits))
+
+
+def _step(builder, values, rng):
+    def pick():
+        return _narrowed(values[rng.integers(len(values))], rng)
+
+    def operand():
+        kind = rng.integers(4)
+        return number(rng) if kind == 0 else pick() if kind > 1 else _lane_constants(rng)
+
+    low, high = sorted([number(rng), number(rng)])
+    first = pick()
+    choices = [
+        lambda: first.then(PAIRWISE[rng.integers(len(PAIRWISE))], operand()),
+        lambda: first.times(operand(), int(rng.choice([0, 8, 16]))),
+        lambda: first >> int(rng.integers(1, 32)),
+        lambda: first.then(ops.Absolute()),
+        lambda: first.window(low, high) + first.outside(low, high),
+        lambda: first.window(low, high),
+        lambda: first.outside(low, high),
+        lambda: first.then(ops.Less(), operand()).then(ops.Select(), operand(), operand()),
+        lambda: first.reduce(str(rng.choice(["sum", "min", "max"]))),
+        lambda: first.lane(int(rng.integers(LANES))),
+        lambda: builder.gather([pick().lane(0) for _ in range(LANES)], "gathered"),
+        lambda: _table_read(first, rng),
+    ]
+    shares = np.array([4, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3])
+    return choices[rng.choice(len(choices), p=shares / shares.sum())]()
+
+
+def _lane_constants(rng):
+    return rng.integers(*LIMITS[rng.choice(list(LIMITS))], LANES, endpoint=True)
+
+
+def random_program(seed, steps):
+    """A program that returns every step that it was built from, and its inputs' types."""
+    rng, builder = np.random.default_rng(seed), Builder()
+    types = list(LIMITS)
+    values = [builder.input(index, ctype) for index, ctype in enumerate(types)]
+    while len(values) < len(types) + steps:
+        with contextlib.suppress(ProgramError):
+            value = _step(builder, values, rng)
+            if value.range.low < value.range.high:
+                values.append(value)
+    results = [value.lane(int(rng.integers(LANES))) for value in values[len(types) :]]
+    return builder.finish([*results, values[0].outside(3, 200)]), types
+
+
+def programs(steps):
+    return st.integers(0, 2**32).map(lambda seed: random_program(seed, steps))
+
+
+def wild_inputs(types, count=400):
+    rng = np.random.default_rng(0)
+    lows, highs = np.array([LIMITS[ctype] for ctype in types]).T
+    bits = rng.integers(lows, highs, (count, len(types)), endpoint=True)
+    edges = rng.choice(EDGES, bits.shape) + rng.integers(-1, 2, bits.shape)
+    return np.vstack([bits, bits >> rng.integers(0, 24, bits.shape), edges.clip(lows, highs)])
+
+
+def as_model(program, types):
+    """Just enough of a model to print the program and run it."""
+    inputs = [
+        Input(name=f"x{i}", column="", ctype=ctype, scale=1, low=0, high=1) for i, ctype in enumerate(types)
+    ]
+    outputs = [
+        Output(name=f"y{i}", column="", ctype="int32_t", scale=1, low=0, high=1, source=0, meaning="")
+        for i in range(len(program.results) - 1)
+    ]
+    return Model(
+        name="random",
+        job="regress",
+        options=Options(),
+        rows_used=0,
+        scores=[],
+        inputs=inputs,
+        outputs=outputs,
+        predicted=[],
+        neuron=Curve(Bank([], [], [], []), [], []),
+        form="neuron",
+        program=program,
+    )

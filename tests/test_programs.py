@@ -1,0 +1,109 @@
+"""The interpreter, the range analysis and the printed C agree on any program."""
+
+import os
+from importlib.resources import files
+
+import numpy as np
+import pytest
+from hypothesis import Phase, given, settings
+
+from gnembed.emit import c_sources, runtime
+from gnembed.fixed import ops
+from gnembed.fixed.builder import Builder, unrolled
+from gnembed.fixed.program import Program, analyse, interpret
+from gnembed.fixed.ranges import ProgramError
+from gnembed.verify import run_c
+from tests.compilers import assert_no_warnings
+from tests.random_programs import as_model, programs, random_program, wild_inputs
+from tests.tools import require
+
+SCALE = int(os.environ.get("GNEMBED_EXAMPLES", "1"))
+
+
+def seeded(examples):
+    """A program is drawn as a seed, which shrinking cannot simplify."""
+    return settings(max_examples=examples * SCALE, derandomize=True, deadline=None, phases=[Phase.generate])
+
+
+@seeded(40)
+@given(programs(60))
+def test_every_value_stays_within_its_range(drawn):
+    program, types = drawn
+    results, ranges = interpret(program, wild_inputs(types)), analyse(program)
+    assert (results.min(axis=0) >= [ranges[step].low for step in program.results]).all()
+    assert (results.max(axis=0) <= [ranges[step].high for step in program.results]).all()
+
+
+@seeded(20)
+@given(programs(60))
+def test_unrolling_keeps_the_bits(drawn):
+    program, types = drawn
+    flat = unrolled(program)
+    assert all(found.lanes == 1 for found in analyse(flat))
+    np.testing.assert_array_equal(interpret(flat, wild_inputs(types)), interpret(program, wild_inputs(types)))
+
+
+@seeded(12)
+@given(programs(150))
+def test_the_host_matches_the_interpreter_under_ubsan(drawn):
+    require("host")
+    inputs = wild_inputs(drawn[1])
+    np.testing.assert_array_equal(run_c(as_model(*drawn), inputs, sanitize=True), interpret(drawn[0], inputs))
+
+
+@pytest.mark.parametrize("variant", ["assembly", "portable", "traps"])
+@seeded(10)
+@given(programs(50))
+def test_the_avr_matches_the_interpreter(variant, drawn):
+    require("atmega328p")
+    model, inputs = as_model(*drawn), wild_inputs(drawn[1], 100)
+    sources = c_sources(model)
+    if variant != "assembly":
+        sources["random.c"] = "#define GN_PORTABLE\n" + sources["random.c"]
+    results = run_c(model, inputs, "atmega328p", sources=sources, sanitize=variant == "traps")
+    np.testing.assert_array_equal(results, interpret(drawn[0], inputs))
+
+
+@pytest.mark.parametrize("seed", range(4 * SCALE))
+def test_any_program_compiles_without_warnings(seed, tmp_path):
+    assert_no_warnings(c_sources(as_model(*random_program(seed, 100))), tmp_path)
+
+
+def test_the_random_programs_reach_every_primitive():
+    code = "".join(c_sources(as_model(*random_program(seed, 150)))["random.c"] for seed in range(8))
+    assert set(runtime.called_by(code)) == {
+        it.name[:-2] for it in files("gnembed.c_runtime").iterdir() if "gn_" in it.name
+    }
+
+
+@pytest.mark.parametrize(
+    "unsafe",
+    [
+        lambda wide: wide + 1,
+        lambda wide: wide.times(wide, 16),
+        lambda wide: wide.then(ops.Absolute()),
+        lambda wide: wide | 1,
+        lambda wide: wide.window(0, 512).then(ops.Interpolate(table=(1, 2, 3), bits=8)),
+        lambda wide: wide.clamp(-1, 1).then(ops.Interpolate(table=(1, 2, 3), bits=0)),
+        lambda wide: (wide.window(0, 2**30) + np.array([0, 1, 2])).reduce("sum"),
+    ],
+)
+def test_a_step_that_could_overflow_or_read_astray_is_refused(unsafe):
+    with pytest.raises(ProgramError):
+        unsafe(Builder().input(0, "int32_t"))
+
+
+def test_a_step_cannot_use_a_later_one():
+    with pytest.raises(ProgramError):
+        analyse(Program([ops.Absolute(args=(1,)), ops.Constant(values=(1,))], [0]))
+
+
+def test_products_round_down_and_interpolation_to_the_nearest():
+    builder = Builder()
+    x = builder.input(0, "int16_t")
+    line = x.window(0, 255).then(ops.Interpolate(table=(10, 9), bits=8))
+    program = builder.finish([x.times(3, 8), line])
+    assert interpret(program, np.array([[-1], [85], [86], [128], [129]])).T.tolist() == [
+        [-1, 0, 1, 1, 1],
+        [10, 10, 10, 10, 9],
+    ]
