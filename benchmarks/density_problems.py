@@ -36,7 +36,7 @@ SHAPES: dict[str, Callable] = {
     "spike at zero": lambda r: [(r.uniform(0.05, 2), stats.norm(0, 1e-9)), (1, stats.weibull_min(1.8, 0, 2))],
     "rail": lambda r: [(1, stats.truncnorm(-9, 1)), (0.19, stats.norm(1, 1e-9))],
     "few values": lambda r: [
-        (r.uniform(0.1, 1), stats.norm(at, 1e-9)) for at in (0, 1, 5)[: r.integers(2, 4)]
+        (r.uniform(0.1, 1), stats.norm(at, 1e-9)) for at in (0, 1.013, 5.27)[: r.integers(2, 4)]
     ],
 }
 

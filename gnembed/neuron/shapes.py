@@ -15,6 +15,8 @@ ShapeName = Literal[
     "skewed_probit",
     "skewed_logistic",
     "skewed_laplace",
+    "skewed_triangle",
+    "skewed_parabola",
     "lognormal",
     "weibull",
     "mirrored_weibull",
@@ -55,6 +57,16 @@ def _laplace(net: Floats) -> Floats:
     return np.where(net < 0, tail, 1 - tail)
 
 
+def _triangle(net: Floats) -> Floats:
+    held = net.clip(-1, 1)
+    return 0.5 + held - held * np.abs(held) / 2
+
+
+def _parabola(net: Floats) -> Floats:
+    held = net.clip(-1, 1)
+    return 0.5 + held * (3 - held * held) / 4
+
+
 def _gumbel(net: Floats) -> Floats:
     return -np.expm1(-np.exp(np.minimum(net, 700)))
 
@@ -67,6 +79,8 @@ def _gumbel_slope(net: Floats) -> Floats:
 _PROBIT = _Sigmoid(_probit, lambda net: np.exp(-net * net / 2) / np.sqrt(2 * np.pi))
 _LOGISTIC = _Sigmoid(_logistic, lambda net: _logistic(net) * _logistic(-net))
 _LAPLACE = _Sigmoid(_laplace, lambda net: np.exp(-np.abs(net)) / 2)
+_TRIANGLE = _Sigmoid(_triangle, lambda net: np.maximum(1 - np.abs(net), 0))
+_PARABOLA = _Sigmoid(_parabola, lambda net: 0.75 * np.maximum(1 - net * net, 0))
 _GUMBEL = _Sigmoid(_gumbel, _gumbel_slope)
 
 
@@ -93,8 +107,9 @@ def _of_logarithm(sigmoid: _Sigmoid, bends: tuple[float, float]) -> Shape:
 
     def warp(net: Floats, bend: Floats) -> tuple[Floats, Floats]:
         bend = np.where(bend == 0, 1e-9, bend)
-        inner = np.maximum(1 + bend * net, 1e-100)
-        return np.log(inner) / bend, inner
+        stretch = np.maximum(bend * net, -1.0)
+        with np.errstate(divide="ignore"):
+            return (np.log1p(stretch) / bend).clip(-1e100, 1e100), np.maximum(1 + stretch, 1e-100)
 
     def pdf(net: Floats, bend: Floats) -> Floats:
         warped, inner = warp(net, bend)
@@ -141,6 +156,8 @@ SHAPES: dict[ShapeName, Shape] = {
     "skewed_probit": _two_piece(_PROBIT),
     "skewed_logistic": _two_piece(_LOGISTIC),
     "skewed_laplace": _two_piece(_LAPLACE),
+    "skewed_triangle": _two_piece(_TRIANGLE),
+    "skewed_parabola": _two_piece(_PARABOLA),
     "lognormal": _of_logarithm(_PROBIT, (-2.5, 2.5)),
     "weibull": _WEIBULL,
     "mirrored_weibull": _mirrored(_WEIBULL),

@@ -22,7 +22,8 @@ def alarm_limits(
 ) -> tuple[int, int]:
     """The least and greatest normal reading, in steps. A limit is itself normal, so ties are safe."""
     share = options.false_alarm / (2 if options.tail == "both" else 1)
-    ordered, rows = np.sort(samples), independent_rows(samples)
+    # A drifting log visits its extremes far less often than it renews its bulk.
+    ordered, rows = np.sort(samples), max(independent_rows(samples) ** 2 / len(samples), _TAIL_ROWS)
     modelled = invert(
         distribution.cdf, np.array([share, 1 - share]), float(np.median(samples)), float(np.ptp(samples))
     )

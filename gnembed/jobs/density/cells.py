@@ -17,7 +17,7 @@ from gnembed.neuron.mixture import Mixture, MixturePart, invert
 HEADROOM = 3.0
 """Data spans that the input's type holds beyond each end."""
 _LEAST_REACH = 0.2
-_ROWS_LEFT_OUT = 0.05
+_SHARE_LEFT_OUT = 2e-4
 _POINTS = 2048
 
 Window = tuple[int, int]
@@ -35,7 +35,6 @@ class Cells:
 
     density: Density
     field: Input
-    rows: float
 
     @property
     def width(self) -> float:
@@ -58,8 +57,8 @@ class Cells:
 
     @cached_property
     def reach(self) -> Window:
-        """Beyond this, the C gives the floor. It leaves out a small part of one row's probability."""
-        (low, high), share = self.working, _ROWS_LEFT_OUT / self.rows
+        """Beyond this, the C gives the floor. It leaves out next to no probability."""
+        (low, high), share = self.working, _SHARE_LEFT_OUT
         first, last = self.quantiles(np.array([share, 1 - share]))
         least = max(_LEAST_REACH * (high - low), 2 * self.density.step / self.width + 1)
         below, above = np.maximum(np.minimum([low - first, last - high], HEADROOM * (high - low)), least)

@@ -11,8 +11,9 @@ from gnembed.jobs.regress.fit import fit_curves
 from gnembed.model.density import Distribution, step_density
 from gnembed.neuron.clipped import ClippedBank
 from gnembed.neuron.mixture import Mixture, MixturePart
-from gnembed.training.holdout import FOLDS, LOG_BLOCKS, is_log
+from gnembed.training.holdout import is_log
 
+_FOLDS, _BLOCKS = 5, 20
 _ENOUGH_HELD_ROWS = 1000
 _LEAST_MASS = 1e-14
 _CDF_POINTS = 100
@@ -77,7 +78,7 @@ def _size(losses: Floats, priced: int) -> int:
     gains = losses[priced] - losses
     # Neighbouring rows of a log are alike, so the noise is judged on blocks.
     blocks = np.array(
-        [block.mean(axis=1) for block in np.array_split(gains, min(LOG_BLOCKS, gains.shape[1]), axis=1)]
+        [block.mean(axis=1) for block in np.array_split(gains, min(_BLOCKS, gains.shape[1]), axis=1)]
     )
     sure = blocks.mean(axis=0) - _STANDARD_ERRORS * blocks.std(axis=0, ddof=1) / np.sqrt(len(blocks))
     return int(sure.argmax()) if sure.max() > 0 else priced
@@ -87,8 +88,8 @@ def _folds(samples: Floats, rng: np.random.Generator) -> list[Ints]:
     """Blocks of a drifting log, else random rows. Evenly spaced rows would flatter a density."""
     rows = np.arange(len(samples))
     if is_log(samples[:, None]):
-        return [rows[rows * LOG_BLOCKS // len(rows) % FOLDS == fold] for fold in range(FOLDS)]
-    return np.array_split(rng.permutation(rows), FOLDS)[: -(-_ENOUGH_HELD_ROWS * FOLDS // len(rows))]
+        return [rows[rows * _BLOCKS // len(rows) % _FOLDS == fold] for fold in range(_FOLDS)]
+    return np.array_split(rng.permutation(rows), _FOLDS)[: -(-_ENOUGH_HELD_ROWS * _FOLDS // len(rows))]
 
 
 def _gaussian(samples: Floats, step: float) -> Mixture:

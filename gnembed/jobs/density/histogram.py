@@ -76,7 +76,7 @@ def independent_rows(samples: Floats) -> float:
     shares = np.array([(cells == cell).mean(axis=1) for cell in range(len(marks) + 1)])
     by_chance = (shares.mean(axis=1) * (1 - shares.mean(axis=1))).sum() / length
     inflation = shares.var(axis=1).sum() / by_chance if by_chance else 1.0
-    return float(np.clip(rows / max(1.0, inflation), _LEAST_ROWS_OF_A_LOG, _MOST_ROWS))
+    return float(max(rows / max(1.0, inflation), _LEAST_ROWS_OF_A_LOG))
 
 
 def histogram(samples: Floats, step: float) -> Histogram:
@@ -115,7 +115,7 @@ def histogram(samples: Floats, step: float) -> Histogram:
     edges = edges[np.append(True, np.diff(edges) > step / 4)]
 
     bins = np.searchsorted(edges, values)
-    totals = np.bincount(bins, counts, len(edges) + 1) * (independent_rows(samples) / len(samples))
+    totals = np.bincount(bins, counts, len(edges) + 1) * (min(independent_rows(samples), _MOST_ROWS) / len(samples))
     return Histogram(edges, totals.astype(np.float64), np.isin(np.arange(len(totals)), bins[tied]), step)
 
 

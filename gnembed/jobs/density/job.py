@@ -49,7 +49,7 @@ def density(task: Task) -> Shortlist:
     neuron = Density(fit.distribution, round(grid / cell) * cell, field.scale, limits, dropped_bits)
     task.progress("building tables")
     return _Lowered(
-        task, Cells(neuron, field, independent_rows(samples)), fit, sources, len(samples)
+        task, Cells(neuron, field), fit, sources, samples
     ).shortlist()
 
 
@@ -78,7 +78,7 @@ class _Lowered:
     cells: Cells
     fit: Fit
     sources: list[int]
-    rows: int
+    samples: Floats
 
     @cached_property
     def _fields(self) -> dict[int, Output]:
@@ -90,7 +90,7 @@ class _Lowered:
 
     def shortlist(self) -> Shortlist:
         # About a third of the error that sampling leaves in the neuron itself, so the two hardly add.
-        good_enough = float(np.clip(0.5 * np.sqrt(self.cells.density.parts / self.cells.rows), 0.005, 0.03))
+        good_enough = float(np.clip(0.5 * np.sqrt(self.cells.density.parts / independent_rows(self.samples)), 0.005, 0.03))
         factors = _BUDGET_TOLERANCES if self.task.options.has_budget else _TOLERANCES
         tolerances, form = [good_enough * it for it in factors], self.task.options.form
         candidates = [] if form == "neuron" else list(self._candidates("table", tolerances))
@@ -137,7 +137,7 @@ class _Lowered:
         remarks, defines = (
             alarm_notes(self.task, field, neuron.limits) if ANOMALY in self.sources else ([], [])
         )
-        if left_out := len(self.task.x) - self.rows:
+        if left_out := len(self.task.x) - len(self.samples):
             remarks.append(f"{left_out} of the readings lay outside the given range, and were left out.")
         score = Score(
             field.column,
@@ -151,7 +151,7 @@ class _Lowered:
             name=self.task.name,
             job="density",
             options=self.task.options,
-            rows_used=self.rows,
+            rows_used=len(self.samples),
             scores=[score],
             remarks=remarks,
             inputs=[field],

@@ -16,7 +16,7 @@ from gnembed.neuron.mixture import Mixture, MixturePart
 from gnembed.neuron.shapes import SHAPES, ShapeName
 
 LOG_ROWS, CENTRE, LOG_WIDTH, BEND = range(4)
-_GUARD_ROWS = 0.5
+_GUARD_ROWS = 1.0
 _SPIKE_WIDTH = 1e-7  # of a step
 _NUDGE = 1e-5
 _NUDGES = _NUDGE * np.eye(4)[:, 1:, None]
@@ -49,7 +49,7 @@ class Likelihood:
     @cached_property
     def _guard(self) -> MixturePart:
         edges, span = self.histogram.edges, self.histogram.span
-        return MixturePart("logistic", 1.0, float(edges[0] + span / 2), span / 4)
+        return MixturePart("logistic", 1.0, float(edges[0] + span / 2), span / 3)
 
     @cached_property
     def _guard_shares(self) -> Floats:
@@ -93,7 +93,9 @@ class Likelihood:
 
     def _limits(self, draft: Draft) -> tuple[Floats, Floats]:
         edges, span, most_rows = self.histogram.edges, self.histogram.span, np.log(2 * self.histogram.rows)
-        bends = [SHAPES[shape].bends for shape in draft.shapes]
+        # Rows cannot show an edge to be sharper than their own spacing.
+        sharpest = max(most_rows - 1.7, 1.5)
+        bends = [np.clip(SHAPES[shape].bends, -sharpest, sharpest) for shape in draft.shapes]
         lows = [(-1.0, edges[0] - span, np.log(self.histogram.step / 8), low) for low, _ in bends]
         highs = [(most_rows, edges[-1] + span, np.log(2 * span), high) for _, high in bends]
         return np.append(lows, np.log(_GUARD_ROWS)), np.append(highs, most_rows)
