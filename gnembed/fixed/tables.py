@@ -10,7 +10,7 @@ from gnembed.arrays import Floats, Ints
 from gnembed.fixed import ops
 from gnembed.fixed.builder import Builder, Value
 from gnembed.fixed.layouts import Layout, LayoutSearch
-from gnembed.fixed.program import interpret
+from gnembed.fixed.program import Program, interpret
 from gnembed.fixed.ranges import LIMITS, narrowest, size_of
 
 _MOST_SAMPLES = 1 << 16
@@ -45,13 +45,19 @@ class Table:
         )
         return found.named(f"{name}_entry", f"counted from {base}") + base if base else found.named(name)
 
+    @cached_property
+    def _program(self) -> Program:
+        builder = Builder()
+        return builder.finish([self.read(builder.input(0, "int32_t"), "table")])
+
+    def values(self, at: Ints) -> Ints:
+        return interpret(self._program, at[:, None])[:, 0]
+
     def worst_error(self, function: Sampled, low: int, high: int) -> float:
         """Against the function, over every integer of low..high."""
-        builder = Builder()
-        program = builder.finish([self.read(builder.input(0, "int32_t"), "table")])
         starts = range(low, high + 1, _POINTS_AT_ONCE)
         blocks = (np.arange(start, min(start + _POINTS_AT_ONCE, high + 1)) for start in starts)
-        return max(float(np.abs(interpret(program, at[:, None])[:, 0] - function(at)).max()) for at in blocks)
+        return max(float(np.abs(self.values(at) - function(at)).max()) for at in blocks)
 
 
 class Tabulator:
@@ -106,7 +112,7 @@ class Tabulator:
             totals(index, left * right)[:-1],
         )
         # A slight pull to the function's own value settles an entry that no input depends on.
-        pull = 1e-9 * (diagonal + np.roll(diagonal, 1) + np.roll(diagonal, -1)) + 1e-200
+        pull = 1e-9 * np.convolve(diagonal, np.ones(3))[1:-1] + 1e-200
         wanted = totals(index, left * self._values) + totals(index + 1, right * self._values)
         wanted += pull * np.interp(np.arange(count), place, self._values)
         entries = np.linalg.solve(np.diag(diagonal + pull) + np.diag(beside, 1) + np.diag(beside, -1), wanted)
