@@ -59,12 +59,12 @@ def _laplace(net: Floats) -> Floats:
 
 def _triangle(net: Floats) -> Floats:
     held = net.clip(-1, 1)
-    return 0.5 + held - held * np.abs(held) / 2
+    return np.asarray(0.5 + held - held * np.abs(held) / 2)
 
 
 def _parabola(net: Floats) -> Floats:
     held = net.clip(-1, 1)
-    return 0.5 + held * (3 - held * held) / 4
+    return np.asarray(0.5 + held * (3 - held * held) / 4)
 
 
 def _gumbel(net: Floats) -> Floats:

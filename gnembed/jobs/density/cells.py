@@ -1,21 +1,26 @@
 """The input steps that the C tells apart, and sums over them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
+from gnembed.fixed import ops
 from gnembed.fixed.builder import Builder, Value
+from gnembed.fixed.layouts import Layout
 from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS
+from gnembed.fixed.tables import Table
 from gnembed.model.density import Density
 from gnembed.model.fields import Input
 from gnembed.neuron.mixture import Mixture, MixturePart, invert
 
 HEADROOM = 3.0
 """Data spans that the input's type holds beyond each end."""
+FEW_SPIKES = 6
+"""Up to this many are worth a comparison each."""
 _LEAST_REACH = 0.2
 _SHARE_LEFT_OUT = 2e-4
 _POINTS = 2048
@@ -23,6 +28,8 @@ _POINTS = 2048
 Window = tuple[int, int]
 Lowering = Callable[[Value], Value]
 """Adds the steps that compute something from the cell."""
+Shifted = Callable[[int, Value], Value]
+"""A lowering whose results above the floor are raised by some steps, to make them add up to one."""
 
 
 def is_spike(part: MixturePart, density: Density) -> bool:
@@ -96,3 +103,21 @@ class Cells:
 def evaluated(lowering: Lowering, cells: Ints) -> Ints:
     builder = Builder()
     return interpret(builder.finish([lowering(builder.input(0, "int32_t"))]), cells[:, None])[:, 0]
+
+
+def chosen(condition: Value, if_set: Value | int, otherwise: Value | int) -> Value:
+    return condition.builder.add(ops.Select(name="log_pdf"), condition, if_set, otherwise)
+
+
+def last_cell(layout: Layout) -> int:
+    return int(layout.positions(np.array([layout.span]))[0] >> layout.cell_bits)
+
+
+def with_ends(table: Table, first: int | None, last: int | None) -> Table:
+    """The table that gives exactly these at its two ends, and so beyond them."""
+    entries = np.array(table.entries)
+    if first is not None:
+        entries[0] = first
+    if last is not None:
+        entries[last_cell(table.layout) :] = last
+    return replace(table, entries=tuple(entries.tolist()))

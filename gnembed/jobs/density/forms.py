@@ -5,27 +5,31 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 
 import numpy as np
-from msgspec import structs
 
 from gnembed.arrays import Floats, Ints
 from gnembed.fixed import ops
 from gnembed.fixed.builder import Value
 from gnembed.fixed.layouts import Layout
 from gnembed.fixed.tables import Table, Tabulator
-from gnembed.jobs.density.cells import Cells, Lowering, Window, evaluated, is_spike
-from gnembed.jobs.density.log_tables import LogTables
+from gnembed.jobs.density.cells import (
+    FEW_SPIKES,
+    Cells,
+    Lowering,
+    Shifted,
+    Window,
+    chosen,
+    evaluated,
+    is_spike,
+)
+from gnembed.jobs.density.log_tables import LogTables, raised
+from gnembed.jobs.density.paper import paper_form
 from gnembed.model.density import step_density
 from gnembed.neuron.clipped import ClippedBank
 from gnembed.neuron.mixture import Mixture, MixturePart
 
-Shifted = Callable[[int, Value], Value]
-"""A lowering whose results above the floor are raised by some steps, to make them add up to one."""
-
-_FEW_SPIKES = 6
 _CORE_SHARES = (0.002, 0.02)
 # In nats: a part this far below another adds nothing that shows.
 _NEGLIGIBLE = 7.0
-_SLOPE_STEPS = 2**14
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Forms:
     def tables(self, tolerances: Sequence[float]) -> Iterator[tuple[float, Shifted]]:
         """Each different program, with the tolerance that led to it."""
         plans: list[tuple[LogTables, list[Window]]] = [(self._whole_tables, [])]
-        if 0 < len(self.cells.spikes) <= _FEW_SPIKES:
+        if 0 < len(self.cells.spikes) <= FEW_SPIKES:
             plans.append((self._smooth_tables, self.cells.spikes))
         for tables, spikes in plans:
             for layout, tolerance in {it: each for each in tolerances for it in tables.layouts(each)}.items():
@@ -54,14 +58,14 @@ class Forms:
     def neuron(self, tolerance: float) -> Shifted:
         source = self.cells.density.distribution
         if isinstance(source, ClippedBank):
-            return self._paper(source, tolerance)
+            return paper_form(self.cells, source, self.scale, tolerance)
         tables = [it.smallest(tolerance / np.sqrt(len(self._part_tables))) for it in self._part_tables]
 
         def lowered(shift: int, cell: Value) -> Value:
-            parts = [self._raised(it, shift).read(cell, f"part{i + 1}") for i, it in enumerate(tables)]
+            parts = [raised(it, shift, self.floor).read(cell, f"part{i + 1}") for i, it in enumerate(tables)]
             total = reduce(self._log_sum, parts)
             beyond = cell.outside(self.cells.reach[0], self.cells.reach[1])
-            return self._with_spikes(_chosen(beyond, self.floor, total), cell, self.cells.spikes, shift)
+            return self._with_spikes(chosen(beyond, self.floor, total), cell, self.cells.spikes, shift)
 
         return lowered
 
@@ -112,23 +116,19 @@ class Forms:
                 tables.append(LogTables(self.cells, pdf, window, self.scale))
         return tables
 
-    def _raised(self, table: Table, shift: int) -> Table:
-        entries = (it if it == self.floor else max(self.floor, it + shift) for it in table.entries)
-        return replace(table, entries=tuple(entries))
-
     def _patched(
         self, table: Table, core: Table | None, spikes: Sequence[Window], shift: int, cell: Value
     ) -> Value:
-        value = self._raised(table, shift).read(cell, "log_pdf")
+        value = raised(table, shift, self.floor).read(cell, "log_pdf")
         if core:
             outside = cell.outside(core.low, core.low + core.layout.span)
-            value = _chosen(outside, value, self._raised(core, shift).read(cell, "bulk"))
+            value = chosen(outside, value, raised(core, shift, self.floor).read(cell, "bulk"))
         return self._with_spikes(value, cell, spikes, shift)
 
     def _with_spikes(self, value: Value, cell: Value, spikes: Sequence[Window], shift: int) -> Value:
         for low, high in spikes:
             level = round(float(np.log(self.cells.pdf(np.array([low, high])).mean())) * self.scale)
-            value = _chosen(cell.outside(low, high), value, level + shift)
+            value = chosen(cell.outside(low, high), value, level + shift)
         return value
 
     @cached_property
@@ -143,37 +143,6 @@ class Forms:
         greater = first.then(ops.Maximum(), second).named("greater")
         gap = (first - second).then(ops.Absolute()).named("gap")
         return (greater + self._log_sum_table.read(gap, "log_sum")).named("mix")
-
-    def _paper(self, source: ClippedBank, tolerance: float) -> Shifted:
-        """The slopes of the two parts, added, clipped at zero, and read through a table of logarithms."""
-        first, last = (round(end / self.cells.width) for end in (source.low, source.high))
-        window = max(first, self.cells.reach[0]), min(last, self.cells.reach[1])
-        points, bank, step = self.cells.points(window)[0], source.bank, self.cells.density.step
-        x, slopes = self.cells.readings(points), []
-        for part, weight in zip(bank.parts, bank.mix[0], strict=True):
-            alone = structs.replace(bank, parts=[part], mix=[[weight]])
-            ends = [
-                alone.values(source.scaled(x + side).clip(-1, 1)[:, None])[:, 0]
-                for side in (-step / 2, step / 2)
-            ]
-            slopes.append((ends[1] - ends[0]) / step / source.rises()[-1])
-        unit = max(float(np.abs(it).max()) for it in slopes) / _SLOPE_STEPS
-        allowed = tolerance / (self.cells.width * (window[1] - window[0]) * unit)
-        tabulators = [Tabulator(lambda _, it=it: it / unit, *window, points=points) for it in slopes]  # type: ignore[misc]
-        tables = [it.table(min(it.layouts(allowed), key=lambda layout: layout.entries)) for it in tabulators]
-        logarithms = Tabulator(
-            lambda at: np.log(at * unit) * self.scale, 1, 2 * _SLOPE_STEPS, weight=lambda at: 1 / at
-        )
-        logarithm = logarithms.table(logarithms.layouts(2 * tolerance * self.scale)[-1])
-
-        def lowered(shift: int, cell: Value) -> Value:
-            slope = reduce(
-                Value.__add__, (it.read(cell, f"part{i + 1}") for i, it in enumerate(tables))
-            ).named("slope")
-            clipped = slope.then(ops.Less(), 1) | cell.outside(*window)
-            return _chosen(clipped, self.floor, self._raised(logarithm, shift).read(slope, "log_slope"))
-
-        return lowered
 
     def normalised(self, shifted: Shifted) -> tuple[Lowering, float, float]:
         """The lowering that adds up to one, the integral of its error, and the log loss that it adds."""
@@ -196,7 +165,3 @@ class Forms:
     def _quadrature(self) -> tuple[Ints, Floats, Floats]:
         points, stretches = self.cells.points(self.cells.reach)
         return points, stretches, self.cells.pdf(points)
-
-
-def _chosen(condition: Value, chosen: Value | int, other: Value | int) -> Value:
-    return condition.builder.add(ops.Select(name="log_pdf"), condition, chosen, other)

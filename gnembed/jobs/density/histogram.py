@@ -115,7 +115,9 @@ def histogram(samples: Floats, step: float) -> Histogram:
     edges = edges[np.append(True, np.diff(edges) > step / 4)]
 
     bins = np.searchsorted(edges, values)
-    totals = np.bincount(bins, counts, len(edges) + 1) * (min(independent_rows(samples), _MOST_ROWS) / len(samples))
+    totals = np.bincount(bins, counts, len(edges) + 1) * (
+        min(independent_rows(samples), _MOST_ROWS) / len(samples)
+    )
     return Histogram(edges, totals.astype(np.float64), np.isin(np.arange(len(totals)), bins[tied]), step)
 
 

@@ -11,10 +11,10 @@ from gnembed.errors import InputError
 from gnembed.fixed.builder import Value
 from gnembed.jobs.base import Candidate, Shortlist, Task, rows_in_range
 from gnembed.jobs.density.alarm import alarm_limits
-from gnembed.jobs.density.cells import HEADROOM, Cells, Lowering, evaluated
+from gnembed.jobs.density.cells import HEADROOM, Cells, Lowering, Shifted, evaluated
 from gnembed.jobs.density.fields import QUANTITIES, alarm_notes, plan_outputs
 from gnembed.jobs.density.fit import Fit, fit_density
-from gnembed.jobs.density.forms import Forms, Shifted
+from gnembed.jobs.density.forms import Forms
 from gnembed.jobs.density.histogram import independent_rows, reading_step
 from gnembed.jobs.density.outputs import CDF_SHARE, cumulative, exponential
 from gnembed.jobs.interface import plan_inputs, read_inputs, saturated, wanted_outputs
@@ -48,9 +48,7 @@ def density(task: Task) -> Shortlist:
     # Averaged over a whole number of cells, the density adds up to exactly one.
     neuron = Density(fit.distribution, round(grid / cell) * cell, field.scale, limits, dropped_bits)
     task.progress("building tables")
-    return _Lowered(
-        task, Cells(neuron, field), fit, sources, samples
-    ).shortlist()
+    return _Lowered(task, Cells(neuron, field), fit, sources, samples).shortlist()
 
 
 def _checked_samples(task: Task) -> Floats:
@@ -90,7 +88,9 @@ class _Lowered:
 
     def shortlist(self) -> Shortlist:
         # About a third of the error that sampling leaves in the neuron itself, so the two hardly add.
-        good_enough = float(np.clip(0.5 * np.sqrt(self.cells.density.parts / independent_rows(self.samples)), 0.005, 0.03))
+        good_enough = float(
+            np.clip(0.5 * np.sqrt(self.cells.density.parts / independent_rows(self.samples)), 0.005, 0.03)
+        )
         factors = _BUDGET_TOLERANCES if self.task.options.has_budget else _TOLERANCES
         tolerances, form = [good_enough * it for it in factors], self.task.options.form
         candidates = [] if form == "neuron" else list(self._candidates("table", tolerances))

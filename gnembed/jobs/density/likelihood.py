@@ -42,8 +42,8 @@ class Likelihood:
     def __init__(self, histogram: Histogram) -> None:
         self.histogram, self.counts = histogram, histogram.counts
         self._log_counts = np.log(np.maximum(self.counts, 1e-300))
-        # In nats: which step a spike is on, and its weight.
-        price = np.log1p(histogram.spread / histogram.step) + np.log1p(self.counts) / 2
+        # In nats: which step a spike is on, its weight, and that there is one.
+        price = np.log1p(histogram.spread / histogram.step) + np.log1p(self.counts) / 2 + 1
         self._spike_prices = np.where(histogram.tied, price, np.inf)
 
     @cached_property

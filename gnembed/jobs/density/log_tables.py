@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
 from gnembed.fixed.layouts import Layout
 from gnembed.fixed.tables import Table, Tabulator
-from gnembed.jobs.density.cells import Cells, Window, evaluated
+from gnembed.jobs.density.cells import Cells, Window, with_ends
 
 _REWEIGHTINGS = 4
 # The tails hold little probability, yet anomalies are judged there: they get this share of the attention.
@@ -67,7 +66,7 @@ class LogTables:
         """The entries of greatest likelihood: least squares alone would let probability leak over an edge."""
         table, weights = self._search.table(layout), np.exp(self._logs)
         for _ in range(_REWEIGHTINGS):
-            excess = evaluated(partial(table.read, name="table"), self._points) / self._scale - self._logs
+            excess = table.values(self._points) / self._scale - self._logs
             excess[excess == 0] = 1e-9
             weights = np.sqrt(weights * np.exp(self._logs) * np.expm1(excess) / excess)
             table = self._tabulator(weights).table(layout)
@@ -75,14 +74,19 @@ class LogTables:
 
     def _with_falling_tails(self, table: Table) -> Table:
         entries, (low, high), bits = np.array(table.entries), self._window, table.layout.cell_bits
-        places = table.layout.positions(np.clip([*self._cells.working, high], low, high) - low)
+        places = table.layout.positions(np.clip(self._cells.working, low, high) - low)
         first, last = places[0] >> bits, -(-places[1] >> bits)
         for tail in (entries[first::-1], entries[last:]):
             fall = np.arange(len(tail)) * round(_LEAST_FALL * self._scale)
             tail[:] = np.maximum(np.minimum.accumulate(tail + fall) - fall, self._floor)
         # A window that its type cuts short has no inputs beyond it, and keeps its end.
-        if low != self._cells.working[0] or low != self._cells.reach[0]:
-            entries[0] = self._floor
-        if high != self._cells.working[1] or high != self._cells.reach[1]:
-            entries[places[2] >> bits :] = self._floor
-        return replace(table, entries=tuple(entries.tolist()))
+        ends = zip(self._window, self._cells.working, self._cells.reach, strict=True)
+        floors = (None if len({*end}) == 1 else self._floor for end in ends)
+        return with_ends(replace(table, entries=tuple(entries.tolist())), *floors)
+
+
+def raised(table: Table, shift: int, floor: int) -> Table:
+    """With every entry that is above the floor moved by `shift`."""
+    return replace(
+        table, entries=tuple(it if it == floor else max(floor, it + shift) for it in table.entries)
+    )

@@ -1,7 +1,6 @@
 """The pdf and the cdf in integers."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ from gnembed.arrays import Floats, Ints
 from gnembed.fixed.builder import Value
 from gnembed.fixed.layouts import Layout
 from gnembed.fixed.tables import Table, Tabulator
-from gnembed.jobs.density.cells import Cells, Lowering, Window
+from gnembed.jobs.density.cells import FEW_SPIKES, Cells, Lowering, Window, last_cell, with_ends
 from gnembed.model.fields import Output
 from gnembed.neuron.mixture import Mixture, MixturePart
 
@@ -33,7 +32,7 @@ def exponential(log_pdf: Value, log_scale: float, field: Output) -> Value:
         steps, low, high, weight=lambda at: (steps(at) + 10) ** -2.0, limits=(0, field.high)
     )
     table = tabulator.table(Layout.even(high - low, round((high - low) / log_scale * _CELLS_A_NAT), 8))
-    return replace(table, entries=(0, *table.entries[1:])).read(log_pdf, "pdf")
+    return with_ends(table, 0, None).read(log_pdf, "pdf")
 
 
 def cumulative(cells: Cells, field: Output, tolerance: float, *, by_part: bool) -> Lowering:
@@ -45,7 +44,7 @@ def cumulative(cells: Cells, field: Output, tolerance: float, *, by_part: bool) 
     else:
         first, last = cells.quantiles(_BULK).tolist()
         cuts = {first - 1, last + 1} if 16 * (last - first) < high - low else set()
-        if high - low > 1000:
+        if high - low > 1000 or len(cells.spikes) <= FEW_SPIKES:
             cuts |= {end for spike in cells.spikes for end in (spike[0] - 1, spike[0])}
         terms = [
             (source.cdf, it) for it in pairwise([low, *sorted(it for it in cuts if low < it < high), high])
@@ -85,14 +84,9 @@ def _rising(points: Ints, values: Floats, tolerance: float) -> Table:
         lambda _: values, low, high, points=points, weight=lambda _: weights, direction=1, limits=(0, top)
     )
     # The ends are set afterwards, which a table of very few entries would not survive.
-    layouts = [it for it in tabulator.layouts(tolerance) if it.entries > min(16, high - low)]
+    layouts = [it for it in tabulator.layouts(tolerance) if last_cell(it) >= min(16, high - low)]
     fallback = (
         Layout.even(high - low, high - low + 1, 0) if high - low < 32 else Layout.even(high - low, 32, 8)
     )
     table = tabulator.table(min(layouts, key=lambda it: 2 * it.entries + len(it.starts), default=fallback))
-    entries = np.array(table.entries)
-    entries[0], entries[table.layout.positions(np.array([high - low]))[0] >> table.layout.cell_bits :] = (
-        0,
-        top,
-    )
-    return replace(table, entries=tuple(entries.tolist()))
+    return with_ends(table, 0, top)
