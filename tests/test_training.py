@@ -86,7 +86,8 @@ def test_targets_share_parts_and_idle_inputs_get_no_weight():
     bank = best_fit(x[:400], y[:400]).bank
     assert rms((bank.values(x[400:]) - y[400:]) / [0.002, 2]) < 1.5
     assert not np.array(bank.linear + [part.gains for part in bank.parts])[:, 1:3].any()
-    assert (np.abs(bank.mix).sum(axis=1) < 10 * np.ptp(y, axis=0)).all()
+    # Weights that cancel would lift 16-bit rounding, about 2e-5 of each, towards the noise.
+    assert (2e-5 * np.abs(bank.mix).sum(axis=1) < np.array([0.002, 2]) / 2).all()
 
 
 @pytest.mark.parametrize("paper", [False, True])

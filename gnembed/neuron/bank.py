@@ -29,8 +29,8 @@ class Part(Struct, frozen=True):
         terms = x * self.gains + self.offsets
         if self.aggregation == "product":
             others = [np.delete(terms, i, axis=1).prod(axis=1) for i in range(terms.shape[1])]
-            return np.column_stack(others) * self.gains
-        return (np.ones_like(terms) if self.aggregation == "sum" else 2 * terms) * self.gains
+            return np.asarray(np.column_stack(others) * self.gains)
+        return np.asarray((np.ones_like(terms) if self.aggregation == "sum" else 2 * terms) * self.gains)
 
 
 class Bank(Struct, frozen=True):

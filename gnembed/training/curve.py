@@ -10,7 +10,6 @@ from gnembed.training.guards import guard_points, spikes
 from gnembed.training.least_squares import Problem, Solution, noise_variance
 from gnembed.training.parts import PRODUCT, SUM, Parts
 
-GUARD_WEIGHT = 5.0  # guards' doubt is a cautious figure: their usual miss is smaller by this factor
 STIFFNESS = 12.0  # the penalty, in noise variances, on the steepest part that the spacing allows
 RIDGE = 0.2  # the penalty, in noise variances, on an output weight as large as the target's span
 
@@ -41,7 +40,7 @@ class Curve:
 
     def __init__(self, x: Floats, y: Floats, *, linear: bool = True, signs: Floats | None = None) -> None:
         order = np.argsort(x[0], kind="stable")
-        order = order[~np.any([spikes(target[order]) for target in y], axis=0)]
+        order = order[~np.any([spikes(x[0, order], target[order]) for target in y], axis=0)]
         self._x, means, self._counts = _binned(x[0, order], y[:, order])
         guard_x, guard_y, self._doubt = guard_points(self._x, means)
         self._problem = Problem(
@@ -64,7 +63,9 @@ class Curve:
         points = len(self._x)
         residuals = Solution(self._problem, parts, np.zeros(2 * len(parts))).residuals
         noise = noise_variance(float((residuals**2).sum()) / len(residuals), points, 2 + 3 * len(parts))
-        guard_weights = noise / (noise / np.median(self._counts) + self._doubt / GUARD_WEIGHT)
+        # Between a few far points, the bank's own shapes guess better than an interpolant does.
+        trust = min(points / 50, 5)
+        guard_weights = noise / (noise / np.median(self._counts) + self._doubt / trust)
         root_weights = np.sqrt(np.concatenate([self._counts, guard_weights]))
         ridge = self._problem.ridge + RIDGE * noise / self._span**2
         return replace(self._problem, root_weights=root_weights, ridge=ridge), noise

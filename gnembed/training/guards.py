@@ -14,15 +14,17 @@ def _running_median(values: Floats, width: int) -> Floats:
     return np.asarray(np.partition(sliding_window_view(padded, width), width // 2, axis=1)[:, width // 2])
 
 
-def spikes(y: Floats) -> Bools:
-    """Marks values, given in the input's order, that stand far off a line of agreeing neighbours."""
+def spikes(x: Floats, y: Floats) -> Bools:
+    """Marks the values that, along the rising `x`, stand far off a line of agreeing neighbours."""
     if len(y) < 2 * _WINDOW:
         return np.zeros(len(y), bool)
     steps = np.abs(np.diff(y, append=y[-2]))
     # The floor keeps the flicker of a coarse reading, whose usual step is zero.
     usual = np.maximum(_running_median(steps, _WINDOW), np.quantile(steps, 0.75) + 0.002 * np.ptp(y))
     wild: Bools = np.abs(y - _running_median(y, 5)) > 4 * usual
-    wild[[0, 1, -2, -1]] = False
+    # A curve may turn steeply at an end, so only repeated readings can outvote one there.
+    wild[:2] &= x[0] == x[2]
+    wild[-2:] &= x[-1] == x[-3]
     return wild
 
 

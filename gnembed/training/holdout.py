@@ -6,8 +6,8 @@ import numpy as np
 
 from gnembed.arrays import Floats, Ints
 
-FOLDS = 5
 LEAVE_ONE_OUT_ROWS = 14
+FEW_ROWS = 60  # up to here, a fifth of the rows is too much to train without
 LOG_BLOCKS = 20
 ENOUGH_HELD_ROWS = 400
 
@@ -29,16 +29,18 @@ def is_log(x: Floats) -> bool:
 def held_out_folds(x: Floats, rng: np.random.Generator) -> list[Ints]:
     """Disjoint sets of rows, each to be predicted by a model trained on all other rows."""
     rows = len(x)
-    count = rows if rows <= LEAVE_ONE_OUT_ROWS else FOLDS
+    count = rows if rows <= LEAVE_ONE_OUT_ROWS else 10 if rows <= FEW_ROWS else 5
     order = np.argsort(x[:, 0], kind="stable") if x.shape[1] == 1 else rng.permutation(rows)
     fold = np.empty(rows, np.int64)
     if is_log(x):
         fold[:], wanted = np.arange(rows) * LOG_BLOCKS // rows % count, count
     else:
         fold[order], wanted = np.arange(rows) % count, min(count, -(-ENOUGH_HELD_ROWS * count // rows))
+    # The C never extrapolates, so a curve's ends and a grid's corners are no test of it.
     if x.shape[1] == 1:
-        # The C never extrapolates, so a curve's ends are no test of it.
         fold[order[[0, -1]]] = -1
+    elif (corners := ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=1)).mean() < 0.3:
+        fold[corners] = -1
     folds = [np.flatnonzero(fold == i) for i in range(wanted)]
     return [held for held in folds if len(held)]
 

@@ -104,7 +104,8 @@ class Parts:
         for kind, own_gains, own_offsets in zip(self.kinds, self.gains, self._intercepts, strict=True):
             gains, offsets = np.zeros(len(used)), np.full(len(used), float(kind == PRODUCT))
             gains[used], offsets[used] = own_gains, own_offsets
-            parts.append(Part(*KINDS[kind], gains.tolist(), offsets.tolist()))
+            aggregation, activation = KINDS[kind]
+            parts.append(Part(aggregation, activation, gains.tolist(), offsets.tolist()))
         return parts
 
     @cached_property

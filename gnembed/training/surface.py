@@ -91,8 +91,8 @@ def prune_inputs(solution: Solution) -> tuple[Solution, Bools]:
     """The solution without the inputs that do no more than chance would, and the inputs that are left."""
     inputs, rows = solution.problem.x.shape
     kept, best = np.ones(inputs, bool), solution
-    # Each input has about one weight a part, and a useless weight still takes up one row's noise.
-    allowance = 1 + max(0.004, 2 * (len(solution.parts) + 1) / rows)
+    # An input has up to two weights a part, and each useless weight still takes up one row's noise.
+    allowance = 1 + max(0.004, 2 * (2 * len(solution.parts) + 1) / max(rows, 200))
     for i in range(inputs):
         fewer = kept & (np.arange(inputs) != i)
         if fewer.any():

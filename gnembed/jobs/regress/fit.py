@@ -67,12 +67,15 @@ def fit_curves(
     solutions = [settle(sample, Parts.none(rows.inputs)) for sample in samples]
     grown: list[list[Parts]] = []
     held_out: list[Floats] = []
-    squares: list[Floats] = []
+    at_held, at_ends = [], []
+    ends = np.append(x.argmin(axis=0), x.argmax(axis=0))[np.tile(rows.varying & rows.is_curve, 2)]
     while True:
         grown.append([solution.parts for solution in solutions])
-        held_out.append(predict([rows.bank(solution) for solution in solutions]))
-        squares.append((((held_out[-1] - y[held_rows]) / rows.deviation) ** 2).mean(axis=1))
-        scores = Scores(np.array(squares), rows.inputs + 2)
+        banks = [rows.bank(solution) for solution in solutions]
+        held_out.append(predict(banks))
+        at_held.append(rows.squared_misses(held_rows, held_out[-1]))
+        at_ends.append(rows.squared_misses(ends, np.median([bank.values(x[ends]) for bank in banks], axis=0)))
+        scores = Scores(np.array(at_held), np.array(at_ends), rows.inputs + 2)
         if _finished(scores, rows, thorough):
             break
         progress(f"placing part {len(grown)}")
@@ -94,5 +97,5 @@ def _finished(scores: Scores, rows: Rows, thorough: bool) -> bool:
     parts = len(scores.overall) - 1
     if parts >= rows.most_parts * (1.5 if thorough else 1) or scores.overall[-1] < EXACT * rows.least_span:
         return True
-    patience, gain = (4 + parts // 6, 0.005) if rows.is_curve else (3, 0.01)
+    patience, gain = (4 + parts // 6, 0.005) if rows.is_curve else (4, 0.01)
     return scores.stalled(patience * (2 if thorough else 1), gain)

@@ -35,12 +35,16 @@ class Rows:
     def sample(self, chosen: Ints, only_target: int | None = None) -> Sample:
         """These rows, for a bank; or for the paper's neuron, which has one target and no linear term."""
         linear = only_target is None
-        targets = slice(None) if linear else [only_target]
+        targets = slice(None) if only_target is None else [only_target]
         x = np.ascontiguousarray(self._x[chosen][:, self.varying].T)
         y = np.ascontiguousarray(((self._y[chosen] - self.mean) / self.deviation).T[targets])
         if not self.is_curve:
             return Surface(x, y, linear=linear)
         return Curve(x, y, linear=linear, signs=None if self.signs is None else self.signs[targets])
+
+    def squared_misses(self, chosen: Ints, predicted: Floats) -> Floats:
+        """For each of these rows, the mean over the targets, each in units of its deviation."""
+        return np.asarray((((predicted - self._y[chosen]) / self.deviation) ** 2).mean(axis=1))
 
     def bank(self, solution: Solution, only_target: int | None = None) -> Bank:
         """The solution over all input columns, less those that it can do without, in the targets' units."""

@@ -35,9 +35,11 @@ def _end_is_saturated(depth: Floats, others: Floats, y: Floats) -> bool:
     scatter = _trend_and_scatter(others[pile], y[pile])[1]
     # Beside neighbours that lie exactly on a line, any difference at all would stand out.
     least = np.abs(weights[1]) * np.diff(levels, prepend=0).min() / 8
-    # Few neighbours, or few rows in the pile, differ more by chance.
+    usual = np.maximum(usual, least) + 1e-6
+    # Few rows differ more by chance. A pile that also lies off the neighbours' trend needs less scatter.
     margin = 2 + 8 / min(len(pile), len(near))
-    return bool((scatter > margin * np.maximum(usual, least) + 1e-6).any())
+    off_trend = np.abs((y[pile] - weights[0] - others[pile] @ weights[2:]).mean(axis=0)) > margin * usual
+    return bool((scatter > np.where(off_trend, min(margin, 3), margin) * usual).any())
 
 
 def saturated_rows(x: Floats, y: Floats) -> Bools:
