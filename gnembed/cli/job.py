@@ -15,7 +15,7 @@ from gnembed.jobs.base import Task
 from gnembed.model.names import check_model_name, model_name
 from gnembed.model.options import Options
 from gnembed.pipeline.folder import shipped_model
-from gnembed.pipeline.selection import by_label
+from gnembed.pipeline.selection import by_label, spelled_as_shipped
 from gnembed.reading import read_table
 
 
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     shipped = shipped_model(folder, name, arguments.command)
     with _progress() as progress:
         progress("reading")
-        table = read_table(arguments.data, arguments.missing)
+        table = spelled_as_shipped(read_table(arguments.data, arguments.missing), shipped)
         chosen = faces()[arguments.command].select(table, arguments, shipped)
         options = by_label(options, table, chosen)
         task = Task(

@@ -18,7 +18,7 @@ Int32 = Annotated[int, Meta(ge=-(2**31), le=2**31 - 1)]
 Numbers = Annotated[tuple[Int32, ...], Meta(min_length=1)]
 
 
-class Op(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="op", tag=str.lower):
+class Op(Struct, frozen=True, kw_only=True, tag_field="op", tag=str.lower):
     """One step. `args` are the numbers of earlier steps; `name` and `note` are for the C's reader."""
 
     arity: ClassVar[int | None] = 1

@@ -116,8 +116,12 @@ class Quantity:
 def wanted_outputs(task: Task, quantities: Sequence[Quantity], defaults: Sequence[str]) -> list[int]:
     """The numbers of the quantities that the C computes."""
     asked = task.options.outputs
-    if asked is None and task.shipped and task.shipped.predicted == [it.name for it in quantities]:
-        return [field.source for field in task.shipped.outputs]
+    if asked is None and task.shipped:
+        shipped = {field.name for field in task.shipped.outputs}
+        # What the shipped C lacked stays out, unless it is a default output that is new or renamed.
+        is_new = [it.kind in defaults and it.name not in task.shipped.predicted for it in quantities]
+        if kept := [source for source, it in enumerate(quantities) if it.name in shipped or is_new[source]]:
+            return kept
     known = dict.fromkeys([*(it.kind for it in quantities), *(it.name for it in quantities)])
     if unknown := [name for name in asked or () if name not in known]:
         raise InputError(f"there is no output {unknown[0]!r}. Choose from: {', '.join(known)}.")

@@ -10,7 +10,7 @@ from gnembed.model.names import check_field_name
 Form = Literal["neuron", "table"]
 
 
-class Options(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Options(Struct, frozen=True, kw_only=True):
     """`ranges`, `scales` and `fields` are by column."""
 
     seed: int = 0

@@ -39,7 +39,7 @@ def estimate(model: Model) -> Size:
         codes = {step: " ".join(statement.code for statement in group) for step, group in by_step}
         costs = [cost for step, code in codes.items() for cost in _costs(step, code, model, function, prices)]
         once = np.sum([*costs, prices.loop if section.lanes > 1 else (0, 0)], axis=0)
-        total += once * (section.lanes, 1)
+        total = total + once * (section.lanes, 1)
     arrays = [*function.tables, *(member for section in function.sections for member in section.members)]
     return Size(round(total[0]), round(total[1]) + sum(len(it.entries) * size_of(it.ctype) for it in arrays))
 

@@ -1,7 +1,7 @@
 """From a table and the user's words to a job's columns and rows."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,13 +12,14 @@ from gnembed.model.options import Options
 from gnembed.model.schema import Model
 from gnembed.reading import Column, Table
 from gnembed.reading.readings import readings_in
+from gnembed.reading.table import name_key
 
 MOST_INPUTS, MOST_TARGETS = 64, 16
 # Squares and products of such sizes stay far from the ends of a float's range.
 _SMALLEST = 1e-60
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Selection:
     """The rows without gaps. `notes` say what was left out."""
 
@@ -28,6 +29,17 @@ class Selection:
     y: Floats
     notes: list[str]
     classes: list[str] | None = None
+
+
+def spelled_as_shipped(table: Table, shipped: Model | None) -> Table:
+    """A new log may write a column's name in another case or spacing. It is still the same field."""
+    known = [it.column for it in shipped.inputs] + [it.column for it in shipped.scores] if shipped else []
+    present = {column.name for column in table.columns}
+    spellings = {name_key(name): name for name in known if name not in present}
+    columns = [
+        dataclasses.replace(it, name=spellings.get(name_key(it.name or ""), it.name)) for it in table.columns
+    ]
+    return dataclasses.replace(table, columns=columns)
 
 
 def input_columns(

@@ -97,15 +97,14 @@ class _Regression:
     def _tables(self, fit: Judged, by: int) -> Iterator[Candidate]:
         worst = self.options.max_error is not None
         forms = TableForms(fit.curve, self.inputs, by, self.x, self.directions, worst=worst)
-        reach = fit.reach(self.sources)
         for multiple in _FAR if self.options.has_budget else _NEAR:
             tolerances = SHARE * multiple * self.serious
-            outputs = self._outputs(fit, reach, max(multiple, 1) if self.options.has_budget else 1)
+            outputs = self._outputs(max(multiple, 1) if self.options.has_budget else 1)
             for lowered in forms.new_forms(outputs, tolerances):
                 yield self._candidate(fit, lowered)
 
     def _neurons(self, fit: Judged) -> Iterator[Candidate]:
-        outputs = self._outputs(fit, fit.reach(self.sources), 1)
+        outputs = self._outputs(1)
         allowance = SHARE * fit.serious_errors(list(range(self.y.shape[1])))
         if max(self.sources) >= self.y.shape[1]:
             allowance = np.minimum(allowance, 2e-3 * np.ptp(self.y, axis=0))
@@ -117,12 +116,16 @@ class _Regression:
                 forms = neuron_forms(fit.curve, self.inputs, outputs, precision, multiple * allowance)
                 yield from (self._candidate(fit, lowered) for lowered in forms)
 
-    def _outputs(self, fit: Judged, reach: Floats, multiple: float) -> list[Output]:
-        """Steps of at most half the error, which is the model's own and `multiple` allowances."""
-        serious, outputs = fit.serious_errors(self.sources), []
-        for source, ends, error in zip(self.sources, reach, serious, strict=True):
+    @cached_property
+    def _reach(self) -> Floats:
+        return self.best.reach(self.sources)
+
+    def _outputs(self, multiple: float) -> list[Output]:
+        """Steps of at most half the error, which is the best fit's own and `multiple` allowances."""
+        outputs = []
+        for source, ends, error in zip(self.sources, self._reach, self.serious, strict=True):
             quantity, is_value = self.quantities[source], source < self.y.shape[1]
-            step = np.hypot(fit.typical_error[source] if is_value else 0, SHARE * multiple * error) / 2
+            step = np.hypot(self.best.typical_error[source] if is_value else 0, SHARE * multiple * error) / 2
             step = min(step, (self.options.max_error or np.inf) / 4) if is_value else step
             scale = self.options.scales.get(quantity.column if is_value else quantity.name)
             outputs.append(plan_output(self.task, quantity, source, (ends[0], ends[1]), float(step), scale))

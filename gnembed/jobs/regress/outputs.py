@@ -9,8 +9,11 @@ from gnembed.model.names import field_name, unique
 
 def value_quantities(task: Task) -> list[Quantity]:
     """A retrained model keeps its fields' names."""
-    shipped = task.shipped
-    kept = dict(zip((it.column for it in shipped.scores), shipped.predicted, strict=False)) if shipped else {}
+    shipped, kept = task.shipped, {}
+    if shipped:
+        is_single = len(shipped.scores) == len(task.targets) == 1
+        columns = task.targets if is_single else [score.column for score in shipped.scores]
+        kept = dict(zip(columns, shipped.predicted, strict=False))
     chosen = kept | task.options.fields
     names: list[str] = []
     for column in task.targets:
