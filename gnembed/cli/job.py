@@ -14,7 +14,7 @@ from gnembed.errors import InputError
 from gnembed.jobs.base import Task
 from gnembed.model.names import check_model_name, model_name
 from gnembed.model.options import Options
-from gnembed.pipeline.folder import shipped_model
+from gnembed.pipeline.folder import shipped_model, write
 from gnembed.pipeline.selection import by_label, spelled_as_shipped
 from gnembed.reading import read_table
 
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> None:
         trained = pipeline.train(arguments.command, task)
         progress("checking the C")
         trained = pipeline.check(trained)
-    written = pipeline.write(trained.model, folder)
+    written = write(trained.model, folder)
     print(job_summary(trained, chosen.notes, written))
 
 

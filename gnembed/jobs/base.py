@@ -53,10 +53,14 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Shortlist:
-    """Without a budget, the cheapest candidate whose error is `good_enough` wins, else the most accurate."""
+    """Without a budget, the cheapest candidate whose error is `good_enough` wins, else the most accurate.
+
+    `smaller` builds cheaper ones that could not have won, to show what a budget would buy.
+    """
 
     candidates: list[Candidate]
     good_enough: float
+    smaller: Callable[[], list[Candidate]] = list
 
 
 Job = Callable[[Task], Shortlist]

@@ -1,24 +1,20 @@
 """From columns to written files: fit, choose, verify, emit, write.
 
-`train` gives a model whose `predict_fixed` is the C's bits; `check` adds its bounds; `write` saves it.
+`train` gives a model whose `predict_fixed` is the C's bits; `check` adds its bounds; `folder.write` saves it.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from gnembed.arrays import Ints
-from gnembed.emit import c_sources
 from gnembed.errors import CheckError
 from gnembed.jobs import job_named
-from gnembed.jobs.base import Task
+from gnembed.jobs.base import Shortlist, Task
 from gnembed.model.fields import can_try_all, to_steps
 from gnembed.model.schema import Model
-from gnembed.model.store import to_json
 from gnembed.pipeline.choose import choose
 from gnembed.pipeline.cost import Size
-from gnembed.pipeline.folder import shipped_model, write_together
 from gnembed.verify import Report, with_bounds_and_check
 
 
@@ -29,6 +25,7 @@ class Trained:
     model: Model
     size: Size
     rows: Ints
+    shortlist: Shortlist
     report: Report | None = None
 
 
@@ -40,7 +37,7 @@ def train(job: str, task: Task) -> Trained:
     if not can_try_all(model.inputs):
         bounds = zip(model.outputs, chosen.candidate.derive_bounds(), strict=True)
         model = replace(model, outputs=[field.bounded_by(bound) for field, bound in bounds])
-    return Trained(model, chosen.size, rows)
+    return Trained(model, chosen.size, rows, shortlist)
 
 
 def check(trained: Trained) -> Trained:
@@ -50,12 +47,4 @@ def check(trained: Trained) -> Trained:
         raise CheckError(
             f"{report.failure}\nNothing was written. This is a fault in gnembed or the compiler."
         )
-    return Trained(model, trained.size, trained.rows, report)
-
-
-def write(model: Model, folder: Path) -> list[Path]:
-    # Training takes time, in which a file may have appeared.
-    shipped_model(folder, model.name, model.job)
-    files = {f"{model.name}.json": to_json(model), **c_sources(model)}
-    write_together(folder, files)
-    return [folder / name for name in files]
+    return Trained(model, trained.size, trained.rows, trained.shortlist, report)

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from gnembed.emit import MARK
+from gnembed.emit import MARK, c_sources
 from gnembed.errors import InputError
 from gnembed.model.schema import Model
-from gnembed.model.store import load
+from gnembed.model.store import load, to_json
 
 _REMEDY = "Move it, or choose another --name or -o."
 
@@ -40,6 +40,14 @@ def _refuse_foreign(path: Path) -> None:
             if MARK.encode() in file.read(256):
                 return
     raise InputError(f"{str(path)!r} was not written by gnembed, so it will not be overwritten. {_REMEDY}")
+
+
+def write(model: Model, folder: Path) -> list[Path]:
+    # Training takes time, in which a file may have appeared.
+    shipped_model(folder, model.name, model.job)
+    files = {f"{model.name}.json": to_json(model), **c_sources(model)}
+    write_together(folder, files)
+    return [folder / name for name in files]
 
 
 def write_together(folder: Path, files: Mapping[str, str]) -> None:

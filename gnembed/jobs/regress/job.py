@@ -27,8 +27,9 @@ _SIZES_TRIED = 3
 
 
 def regress(task: Task) -> Shortlist:
-    candidates = list(_Regression(task).candidates())
-    return Shortlist(candidates, CLOSE * min(candidate.error for candidate in candidates))
+    regression = _Regression(task)
+    candidates = list(regression.candidates())
+    return Shortlist(candidates, CLOSE * min(it.error for it in candidates), regression.smaller)
 
 
 class _Regression:
@@ -78,30 +79,46 @@ class _Regression:
     def serious(self) -> Floats:
         return self.best.serious_errors(self.sources)
 
+    @property
+    def _is_tabled(self) -> bool:
+        return self.options.form != "neuron" and len(self.varying) == 1
+
+    @cached_property
+    def _lowered_fits(self) -> list[Judged]:
+        if self._is_tabled:
+            # A table beats any neuron of one input but a straight line.
+            return [fit for fit in self.fits if not fit.curve.parts and self.options.form == "auto"]
+        if self.options.has_budget:
+            return self.fits
+        close = [fit for fit in self.fits if self._float_error(fit) <= CLOSE * self._float_error(self.best)]
+        # Where rounding outweighs the fit's own error, a smaller bank can do as well.
+        return [fit for fit in self.fits if fit.curve.parts < close[0].curve.parts][-1:] + close[
+            :_SIZES_TRIED
+        ]
+
     def candidates(self) -> Iterator[Candidate]:
         self.task.progress("quantising")
-        close = [fit for fit in self.fits if self._float_error(fit) <= CLOSE * self._float_error(self.best)]
-        if self.options.form != "neuron" and len(self.varying) == 1:
-            yield from self._tables(self.best, self.varying[0])
-            # A table beats any neuron of one input but a straight line.
-            close = [fit for fit in self.fits if not fit.curve.parts and self.options.form == "auto"]
-        elif self.options.has_budget:
-            close = self.fits
-        else:
-            smaller = [fit for fit in self.fits if fit.curve.parts < close[0].curve.parts]
-            # Where rounding outweighs the fit's own error, a smaller bank can do as well.
-            close = smaller[-1:] + close[:_SIZES_TRIED]
-        for fit in close:
+        if self._is_tabled:
+            yield from self._tables(_FAR if self.options.has_budget else _NEAR)
+        for fit in self._lowered_fits:
             yield from self._neurons(fit)
 
-    def _tables(self, fit: Judged, by: int) -> Iterator[Candidate]:
+    def smaller(self) -> list[Candidate]:
+        if self._is_tabled:
+            return list(self._tables(_FAR[_NEAR.max() < _FAR][::2]))
+        fits = [fit for fit in self.fits if fit.curve.parts < self._lowered_fits[0].curve.parts]
+        return [candidate for fit in fits for candidate in self._neurons(fit)]
+
+    @cached_property
+    def _table_forms(self) -> TableForms:
         worst = self.options.max_error is not None
-        forms = TableForms(fit.curve, self.inputs, by, self.x, self.directions, worst=worst)
-        for multiple in _FAR if self.options.has_budget else _NEAR:
-            tolerances = SHARE * multiple * self.serious
+        return TableForms(self.best.curve, self.inputs, self.varying[0], self.x, self.directions, worst=worst)
+
+    def _tables(self, multiples: Floats) -> Iterator[Candidate]:
+        for multiple in multiples:
             outputs = self._outputs(max(multiple, 1) if self.options.has_budget else 1)
-            for lowered in forms.new_forms(outputs, tolerances):
-                yield self._candidate(fit, lowered)
+            for lowered in self._table_forms.new_forms(outputs, SHARE * multiple * self.serious):
+                yield self._candidate(self.best, lowered)
 
     def _neurons(self, fit: Judged) -> Iterator[Candidate]:
         outputs = self._outputs(1)
