@@ -53,6 +53,7 @@ def add_job_options(parser: argparse.ArgumentParser, outputs: str) -> None:
     add = parser.add_argument_group("output").add_argument
     add("-o", dest="folder", metavar="DIR", help="where to write (default: a folder named as the model)")
     add("--name", help="the files' name and the C prefix (default: from the log's name)")
+    add("--no-report", action="store_true", help="skip NAME.html, which takes a second or two")
     add("--outputs", nargs="+", metavar="FIELD", help=f"what the C computes: {outputs}")
     add = parser.add_argument_group(
         "budgets (default: the cheapest C that is close to the best)"

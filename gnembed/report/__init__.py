@@ -1,0 +1,1 @@
+"""NAME.html: the verdict on a model, and the pictures behind it."""
