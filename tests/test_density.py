@@ -22,6 +22,8 @@ SOURCES = {
     "spike at zero": lambda rng, n: (rng.weibull(2, n) * (rng.random(n) < 0.7)).round(3),
     "rail": lambda rng, n: rng.normal(1000, 20, n).clip(max=1023).round(),
     "steps of 4": lambda rng, n: 4 * rng.normal(250, 2, n).round(),
+    "sentinel": lambda rng, n: np.where(rng.random(n) < 0.003, 6500, rng.normal(500, 2, n)).round(),
+    "on and off": lambda rng, n: rng.integers(0, 2, n).astype(float),
     "two values": lambda rng, n: rng.choice([3.0, 700.0], n, p=[0.8, 0.2]),
     "outliers": lambda rng, n: np.where(
         rng.random(n) < 0.004, rng.uniform(0, 4000, n), rng.normal(900, 3, n)
@@ -94,7 +96,7 @@ def test_the_tails_fall_to_a_floor_outside_the_working_range(source, form):
 def test_false_alarms_on_fresh_readings_stay_near_or_under_the_asked_rate(source):
     model = trained(draw(source, 5000), outputs=["anomaly"], false_alarm=0.01).model
     rate = model.predict_fixed(draw(source, 100_000, seed=1)[:, None]).mean()
-    assert (0 if source == "two values" else 0.002) <= rate < 0.014
+    assert (0 if source in ("two values", "on and off", "sentinel") else 0.002) <= rate < 0.014
 
 
 def test_a_short_log_does_not_raise_more_false_alarms():
@@ -135,7 +137,7 @@ def test_the_reported_log_loss_is_what_fresh_readings_get():
 def test_the_compiled_c_agrees_and_the_model_file_reloads(form, neuron, tmp_path):
     checked = pipeline.check(trained(draw("rail", 300), outputs=EVERY_OUTPUT, form=form, neuron=neuron))
     assert checked.report.passed
-    assert load(pipeline.write(checked.model, tmp_path)[0]) == checked.model
+    assert load(write(checked.model, tmp_path)[0]) == checked.model
 
 
 def test_an_input_too_wide_to_try_has_a_true_bound():

@@ -13,7 +13,7 @@ from gnembed.fixed.layouts import Layout
 from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS
 from gnembed.fixed.tables import Table
-from gnembed.model.density import Density
+from gnembed.model.density import Density, step_density
 from gnembed.model.fields import Input
 from gnembed.neuron.mixture import Mixture, MixturePart, invert
 
@@ -24,16 +24,13 @@ FEW_SPIKES = 6
 _LEAST_REACH = 0.2
 _SHARE_LEFT_OUT = 2e-4
 _POINTS = 2048
+_NESTING = 32
 
 Window = tuple[int, int]
 Lowering = Callable[[Value], Value]
 """Adds the steps that compute something from the cell."""
 Shifted = Callable[[int, Value], Value]
 """A lowering whose results above the floor are raised by some steps, to make them add up to one."""
-
-
-def is_spike(part: MixturePart, density: Density) -> bool:
-    return part.width < density.step / 1000
 
 
 @dataclass(frozen=True)
@@ -52,6 +49,9 @@ class Cells:
 
     def pdf(self, cells: Ints) -> Floats:
         return self.density.pdf(self.readings(cells))
+
+    def pdf_of(self, parts: list[MixturePart]) -> Callable[[Ints], Floats]:
+        return lambda cells: step_density(Mixture(parts), self.readings(cells), self.density.step)
 
     def quantiles(self, shares: Floats) -> Ints:
         middle, span = (self.field.min + self.field.max) / 2, self.field.max - self.field.min
@@ -73,23 +73,54 @@ class Cells:
         return max(bottom, low - round(below)), min(top, high + round(above))
 
     @cached_property
+    def _parts(self) -> list[MixturePart]:
+        return self.density.distribution.parts if isinstance(self.density.distribution, Mixture) else []
+
+    @cached_property
+    def smooth_parts(self) -> list[MixturePart]:
+        return [part for part in self._parts if part.width > self.density.step / 1000]
+
+    @cached_property
     def spikes(self) -> list[Window]:
         """The cells that each spike lifts. Those half a step from it get half of it, so they come first."""
-        source, windows = self.density.distribution, []
-        for part in source.parts if isinstance(source, Mixture) else ():
-            if is_spike(part, self.density):
-                centre = (part.centre - self.density.readings(np.zeros(1))[0]) / self.width
-                half = self.density.step / self.width / 2
-                for reach in (half + 1e-3, half - 1e-3):
-                    windows.append((int(np.ceil(centre - reach)), int(np.floor(centre + reach))))
+        half, windows = self.density.step / self.width / 2, []
+        for part in (it for it in self._parts if it not in self.smooth_parts):
+            centre = (part.centre - self.density.readings(np.zeros(1))[0]) / self.width
+            for reach in (half + 1e-3, half - 1e-3):
+                windows.append((int(np.ceil(centre - reach)), int(np.floor(centre + reach))))
         return [it for it in dict.fromkeys(windows) if self.reach[0] <= it[0] <= it[1] <= self.reach[1]]
 
     @cached_property
     def _landmarks(self) -> Ints:
-        tail = np.geomspace(1e-7, 0.01, _POINTS // 8)
-        by_rank = self.quantiles(np.concatenate([tail, np.linspace(0.01, 0.99, _POINTS), 1 - tail]))
-        beside_spikes = np.array(self.spikes, np.int64).reshape(-1, 1) + np.arange(-2, 3)
-        return np.concatenate([by_rank, beside_spikes.ravel()])
+        tail = np.geomspace(1e-8, 0.02, 64)
+        shares = np.concatenate([tail, np.linspace(0.02, 0.98, 64), 1 - tail])
+        by_part = [Mixture([it]).quantile(it.weight * shares) / self.width for it in self.smooth_parts]
+        by_rank = self.quantiles(np.append(shares, np.linspace(0.01, 0.99, _POINTS)))
+        marks = np.concatenate([*by_part, np.ravel(self.spikes)]).clip(*self.reach).round().astype(np.int64)
+        # Averaging over a step moves an edge by half of it.
+        half = int(self.density.step / self.width / 2)
+        return np.append(by_rank, marks[:, None] + [-half - 1, -1, 0, 1, half + 1])
+
+    def nested_windows(self, pdf: Callable[[Ints], Floats], window: Window) -> list[Window]:
+        """The window, then any far narrower one within it that holds most of its probability, and so on."""
+        width = (window[1] - window[0]) // _NESTING
+        if width < _NESTING:
+            return [window]
+        cells, stretches = self.points(window)
+        running = np.append(0, np.cumsum(pdf(cells) * stretches))
+
+        def fullest(width: int) -> tuple[float, int]:
+            held = running[np.searchsorted(cells, cells + width, "right")] - running[:-1]
+            return float(held.max()), int(cells[held.argmax()])
+
+        most = fullest(width)[0]
+        if most <= running[-1] / 2:
+            return [window]
+        while width >= 4 * _NESTING and fullest(width // 4)[0] > 0.995 * most:
+            width //= 4
+        first = fullest(width)[1]
+        inner = max(window[0] + 1, first - width // 4), min(window[1] - 1, first + width + width // 4)
+        return [window, *self.nested_windows(pdf, inner)]
 
     def points(self, window: Window) -> tuple[Ints, Floats]:
         """Cells that follow the density's features, and the stretch of readings that each stands for."""

@@ -139,6 +139,11 @@ class _Lowered:
         )
         if left_out := len(self.task.x) - len(self.samples):
             remarks.append(f"{left_out} of the readings lay outside the given range, and were left out.")
+        if neuron.dropped_bits:
+            remarks.append(
+                f"The readings span so many steps that they are read {2**neuron.dropped_bits} at a time. "
+                "If that is the work of outliers, leave them out with --range."
+            )
         score = Score(
             field.column,
             "log loss",

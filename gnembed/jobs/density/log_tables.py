@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _LEAST_FALL = 0.01  # nats a cell, outside the working range
 class LogTables:
     """Of a density over a window of cells, in steps of 1 / `scale` nats.
 
-    A `closed` table ends at the floor on both sides. `ignored` windows are overwritten by something else.
+    A `closed` table ends at the floor on both sides. Another table serves the `ignored` window.
     """
 
     def __init__(
@@ -41,6 +42,7 @@ class LogTables:
             self._logs = np.interp(self._points, self._points[kept], self._logs[kept])
         self._mass = float(np.exp(self._logs) @ self._stretches)
         self._attention = _TAIL_ATTENTION * self._mass / self._stretches.sum()
+        self._tried = cache(self._with_error)
         self._search = self._tabulator(np.exp(self._logs))
 
     def _tabulator(self, densities: Floats) -> Tabulator:
@@ -57,10 +59,21 @@ class LogTables:
         return self._search.layouts(min(tolerance / np.sqrt(self._mass), 0.3) * self._scale)
 
     def smallest(self, tolerance: float) -> Table:
-        layouts = self.layouts(tolerance)
-        # Closing the ends takes three entries.
-        roomy = [it for it in layouts if it.entries > 8 or not self._closed] or self.layouts(tolerance / 30)
-        return self.table(min(roomy, key=lambda it: 2 * it.entries + len(it.starts)))
+        """The first table that proves this good, else the best: the estimate knows nothing of closed ends."""
+        tried = []
+        for estimate in tolerance / 3.0 ** np.arange(5):
+            for layout in sorted(self.layouts(estimate), key=lambda it: 2 * it.entries + len(it.starts))[:2]:
+                tried.append(self._tried(layout))
+                if tried[-1][0] <= tolerance:
+                    return tried[-1][1]
+        span = self._window[1] - self._window[0]
+        tried.append(self._tried(Layout.even(span, min(span + 1, 255), 0 if span < 255 else 8)))
+        return min(tried, key=lambda it: it[0])[1]
+
+    def _with_error(self, layout: Layout) -> tuple[float, Table]:
+        table = self.table(layout)
+        errors = np.exp(table.values(self._points) / self._scale) - np.exp(self._logs)
+        return float(np.abs(errors) @ self._stretches), table
 
     def table(self, layout: Layout) -> Table:
         """The entries of greatest likelihood: least squares alone would let probability leak over an edge."""
@@ -83,6 +96,15 @@ class LogTables:
         ends = zip(self._window, self._cells.working, self._cells.reach, strict=True)
         floors = (None if len({*end}) == 1 else self._floor for end in ends)
         return with_ends(replace(table, entries=tuple(entries.tolist())), *floors)
+
+
+def nested(cells: Cells, pdf: Callable[[Ints], Floats], window: Window, scale: float) -> list[LogTables]:
+    """Widest first. Where outliers or long tails leave the bulk a sliver of a table, it gets its own."""
+    windows = cells.nested_windows(pdf, window)
+    return [
+        LogTables(cells, pdf, outer, scale, closed=outer == window, ignored=inner)
+        for outer, inner in zip(windows, [*windows[1:], None], strict=True)
+    ]
 
 
 def raised(table: Table, shift: int, floor: int) -> Table:

@@ -14,8 +14,7 @@ from gnembed.jobs.density.cells import FEW_SPIKES, Cells, Lowering, Window, last
 from gnembed.model.fields import Output
 from gnembed.neuron.mixture import Mixture, MixturePart
 
-_CELLS_A_NAT = 6
-_BULK = np.array([0.01, 0.99])
+_CELLS_A_NAT = 8.1
 # Tables of the cdf are held to this share of the density's tolerance, as RMS errors.
 CDF_SHARE = 1 / 16
 
@@ -31,24 +30,25 @@ def exponential(log_pdf: Value, log_scale: float, field: Output) -> Value:
     tabulator = Tabulator(
         steps, low, high, weight=lambda at: (steps(at) + 10) ** -2.0, limits=(0, field.high)
     )
-    table = tabulator.table(Layout.even(high - low, round((high - low) / log_scale * _CELLS_A_NAT), 8))
+    table = tabulator.table(
+        Layout.even(high - low, min(round((high - low) / log_scale * _CELLS_A_NAT), 255), 8)
+    )
     return with_ends(table, 0, None).read(log_pdf, "pdf")
 
 
 def cumulative(cells: Cells, field: Output, tolerance: float, *, by_part: bool) -> Lowering:
     """A sum of tables that never fall: one for each part, or for each stretch that needs its own."""
     source, (low, high) = cells.density.distribution, cells.reach
-    terms: list[tuple[Callable[[Floats], Floats], Window]]
+    terms: list[tuple[Callable[[Floats], Floats], Window]] = []
     if by_part and isinstance(source, Mixture):
-        terms = [(part.cdf, _rise_of(part, cells, field)) for part in source.parts]
+        for part in source.parts:
+            windows = cells.nested_windows(cells.pdf_of([part]), _rise_of(part, cells, field))
+            terms += [(part.cdf, it) for it in _stretches(windows)]
     else:
-        first, last = cells.quantiles(_BULK).tolist()
-        cuts = {first - 1, last + 1} if 16 * (last - first) < high - low else set()
+        windows = cells.nested_windows(cells.pdf, cells.reach)
         if high - low > 1000 or len(cells.spikes) <= FEW_SPIKES:
-            cuts |= {end for spike in cells.spikes for end in (spike[0] - 1, spike[0])}
-        terms = [
-            (source.cdf, it) for it in pairwise([low, *sorted(it for it in cuts if low < it < high), high])
-        ]
+            windows += [(max(low, first - 1), first) for first, _ in cells.spikes]
+        terms = [(source.cdf, it) for it in _stretches(windows)]
 
     def rise(cdf: Callable[[Floats], Floats], window: Window) -> tuple[Ints, Floats]:
         points = cells.points(window)[0]
@@ -66,6 +66,10 @@ def cumulative(cells: Cells, field: Output, tolerance: float, *, by_part: bool) 
         if height
     ]
     return lambda cell: reduce(Value.__add__, (it.read(cell, "cdf") for it in tables))
+
+
+def _stretches(windows: list[Window]) -> list[Window]:
+    return list(pairwise(sorted({end for window in windows for end in window})))
 
 
 def _rise_of(part: MixturePart, cells: Cells, field: Output) -> Window:
