@@ -27,6 +27,8 @@ _LEAST_ROWS = 10
 _LEAST_FALSE_ALARM = 1e-9
 # An input with too many steps to try them all is read to this many bits, which can all be tried.
 _COARSE_BITS = 19
+# A table that drops a rare reading to the floor misplaces little probability, but adds log loss.
+_ERROR_A_NAT = 4
 # Of the error that is good enough.
 _TOLERANCES = (2.0, 1.4, 1.0, 0.5)
 _BUDGET_TOLERANCES = (16.0, 8.0, 4.0, *_TOLERANCES, 0.25, 0.1)
@@ -111,7 +113,8 @@ class _Lowered:
             log_pdf, error, added_loss = self._forms.normalised(shifted) if shifted else (None, 0.0, 0.0)
             cdf, cdf_error = cdfs.get(tolerance, (None, 0.0))
             model = self._model(form, log_pdf, cdf, added_loss)
-            yield Candidate(model, partial(self._bounds, model), max(error, cdf_error))
+            worst = max(error, cdf_error, _ERROR_A_NAT * added_loss)
+            yield Candidate(model, partial(self._bounds, model), worst)
 
     def _cdf(self, form: Form, tolerance: float) -> tuple[Lowering, float]:
         """With its mean error, on the scale of the density's."""
