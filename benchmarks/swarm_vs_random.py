@@ -14,7 +14,7 @@ from regress_problems import Problem, problems
 from gnembed.jobs.regress.rows import Rows
 from gnembed.training.growth import grow
 from gnembed.training.parts import Parts
-from gnembed.training.swarm import Fitness, Search, swarm
+from gnembed.training.swarm import Fitness, Search, scouting_swarm
 
 SIZES = 6
 
@@ -34,7 +34,7 @@ def swarm_evaluations() -> int:
         counts.append(len(positions))
         return positions[:, 0]
 
-    swarm(count, 1, np.random.default_rng(0))
+    scouting_swarm(count, 1, np.random.default_rng(0))
     return sum(counts)
 
 
@@ -59,7 +59,7 @@ def main() -> None:
         for problem in problems(seed)
         if {"exact", "slight noise"} & set(problem.kinds) and "under 20 rows" not in problem.kinds
     ]
-    by_swarm = np.array([errors_by_size(problem, swarm, seed) for problem, seed in cases])
+    by_swarm = np.array([errors_by_size(problem, scouting_swarm, seed) for problem, seed in cases])
     print(f"The swarm's training error over the other's, with 1 to {SIZES} parts (geometric means)")
     for tries in (swarm_evaluations(), 1):
         search = partial(random_search, tries=tries)

@@ -1,16 +1,17 @@
 import numpy as np
 import pytest
 
-from gnembed.training.swarm import swarm
+from gnembed.training.swarm import scouting_swarm, swarm
 
 
 def bowl(positions):
     return ((positions - 0.3) ** 2).sum(axis=1)
 
 
-def test_it_beats_as_many_random_tries():
+@pytest.mark.parametrize("search", [swarm, scouting_swarm])
+def test_it_beats_as_many_random_tries(search):
     rng = np.random.default_rng(0)
-    position, loss = swarm(bowl, 5, rng)
+    position, loss = search(bowl, 5, rng)
     assert loss == pytest.approx(bowl(position[None])[0])
     assert loss < bowl(rng.random((625, 5))).min() / 10
 

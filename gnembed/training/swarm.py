@@ -1,6 +1,7 @@
 """Particle swarm minimisation, vectorised over particles."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -26,15 +27,22 @@ def swarm(
     *,
     particles: int = 25,
     steps: int = 25,
+    scouting: int = 0,
     inertia: float = 0.6,
     pull: float = 1.6,
     top_speed: float = 0.5,
 ) -> tuple[Floats, float]:
-    """The best position found in the unit cube, and its loss. A NaN loss counts as infinite."""
-    position = rng.random((particles, dimensions))
-    velocity = (rng.random(position.shape) - position) * top_speed
+    """The best position found in the unit cube, and its loss. A NaN loss counts as infinite.
+
+    The first `scouting` steps try fresh random positions, and the particles start from the best of those.
+    """
+    position = rng.random((particles * max(scouting, 1), dimensions))
+    if scouting:
+        scouted = np.concatenate([fitness(batch) for batch in np.split(position, scouting)])
+        position = position[scouted.argsort()[:particles]]
+    velocity = (rng.random(position.shape) - position) * (0.1 if scouting else top_speed)
     own_best, own_loss = position.copy(), np.full(particles, np.inf)
-    for _ in range(steps):
+    for _ in range(steps - scouting):
         loss = fitness(position)
         better = loss < own_loss
         own_best[better], own_loss[better] = position[better], loss[better]
@@ -44,3 +52,7 @@ def swarm(
         moved = (position + velocity.clip(-top_speed, top_speed)).clip(0, 1)
         position, velocity = moved, moved - position
     return own_best[own_loss.argmin()], float(own_loss.min())
+
+
+# Where a part could go in many places, a swarm that converges at once settles on the first fair one.
+scouting_swarm: Search = partial(swarm, scouting=10)

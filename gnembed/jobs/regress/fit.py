@@ -13,7 +13,7 @@ from gnembed.training.growth import grow, settle
 from gnembed.training.holdout import at_most, held_out_folds
 from gnembed.training.parts import Parts
 from gnembed.training.sizing import Scores
-from gnembed.training.swarm import Search, swarm
+from gnembed.training.swarm import Search, scouting_swarm
 
 HELD_ROWS = 5000
 GROWTH_ROWS = 6000  # shared by the folds
@@ -36,7 +36,7 @@ def fit_curves(
     paper: bool = False,
     direction: Sequence[int] | None = None,
     thorough: bool = False,
-    search: Search = swarm,
+    search: Search = scouting_swarm,
     progress: Callable[[str], None] = lambda _: None,
 ) -> list[Fit]:
     """Banks from no parts upwards, for `x` (rows x inputs, in file order, in -1..1) and `y` (rows x targets).
