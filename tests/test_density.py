@@ -13,6 +13,7 @@ from gnembed.fixed.ranges import LIMITS
 from gnembed.jobs.base import Task
 from gnembed.model.options import Options
 from gnembed.model.store import load, to_json
+from gnembed.pipeline.folder import write
 
 EVERY_OUTPUT = ["log_pdf", "anomaly", "pdf", "cdf"]
 SOURCES = {
