@@ -1,17 +1,70 @@
 """The float model of `classify`."""
 
+import numpy as np
 from msgspec import Struct
 
-from gnembed.arrays import Floats
-from gnembed.model.curve import Curve
+from gnembed.arrays import Floats, Ints
+from gnembed.model.curve import normalised
+from gnembed.neuron.scorers import ClassNetworks, RampBank, softmax
+
+LABEL, CONFIDENCE, FIRST_SCORE = range(3)
+"""The outputs' numbers. A score for each class follows the first two."""
+
+_SCORES_AT_ONCE = 1 << 19
 
 
 class Classifier(Struct, frozen=True, tag="classifier"):
-    scores: Curve
+    """A scorer over `low..high`. A class's log-probability is `sharpness * (score + shift)`, less a constant.
+
+    Each method takes rows x inputs, in the file's units.
+    """
+
+    scorer: RampBank | ClassNetworks
+    low: list[float]
+    high: list[float]
+    sharpness: float
+    shifts: list[float]
 
     @property
     def parts(self) -> int:
-        return self.scores.parts
+        return self.scorer.parts
+
+    def logits(self, x: Floats) -> Floats:
+        """Rows x classes: the log-probabilities, but for a term that all classes share."""
+        return self._logits(self._values(x))
+
+    def probabilities(self, x: Floats) -> Floats:
+        """Rows x classes: calibrated, and with the priors."""
+        return softmax(self.logits(x))
+
+    def labels(self, x: Floats) -> Ints:
+        """The number of each row's likeliest class."""
+        return self.predict(x, [LABEL])[:, 0].astype(np.int64)
+
+    def scores(self, x: Floats) -> Floats:
+        """Rows x classes: the `scores` output. A bank's are its logits; the 2015 methods' are densities."""
+        return self._scores(self._values(x))
 
     def predict(self, x: Floats, sources: list[int]) -> Floats:
-        return self.scores.predict(x, sources)
+        """Rows x the outputs that `sources` numbers."""
+        outputs, length = np.empty((len(x), len(sources))), _SCORES_AT_ONCE // len(self.shifts)
+        for start in range(0, len(x), length):
+            values = self._values(x[start : start + length])
+            logits = self._logits(values)
+            block = np.empty((len(values), FIRST_SCORE + len(self.shifts) * (max(sources) >= FIRST_SCORE)))
+            block[:, LABEL] = logits.argmax(axis=1)
+            if CONFIDENCE in sources:
+                block[:, CONFIDENCE] = softmax(logits).max(axis=1)
+            if max(sources) >= FIRST_SCORE:
+                block[:, FIRST_SCORE:] = self._scores(values)
+            outputs[start : start + length] = block[:, sources]
+        return outputs
+
+    def _values(self, x: Floats) -> Floats:
+        return self.scorer.values(normalised(x, np.array(self.low), np.array(self.high)))
+
+    def _logits(self, values: Floats) -> Floats:
+        return np.asarray(self.sharpness * (values + self.shifts))
+
+    def _scores(self, values: Floats) -> Floats:
+        return values.clip(0, 1) if isinstance(self.scorer, ClassNetworks) else values

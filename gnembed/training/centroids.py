@@ -52,7 +52,7 @@ def squared_distances(kernel: Kernel, x: Floats, members: Floats, labels: Ints) 
     for number in range(labels.max() + 1):
         own = members[labels == number]
         distances.append(kernel.between(own, own).mean() - 2 * kernel.between(x, own).mean(axis=1))
-    return np.maximum(kernel.alone(x)[:, None] + np.column_stack(distances), 0)
+    return np.asarray(np.maximum(kernel.alone(x)[:, None] + np.column_stack(distances), 0))
 
 
 def densities(distances: Floats) -> Floats:

@@ -1,0 +1,71 @@
+"""The arguments of `gnembed classify`."""
+
+from __future__ import annotations
+
+import unicodedata
+from argparse import Action, ArgumentError, ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from gnembed.cli.arguments import add_inputs, finite
+from gnembed.errors import InputError
+
+if TYPE_CHECKING:
+    from gnembed.model.schema import Model
+    from gnembed.pipeline.selection import Selection
+    from gnembed.reading import Table
+
+SUMMARY = "a Bayes classifier"
+EXAMPLE = "log.csv --target state --outputs label confidence"
+OUTPUTS = "label (default), confidence, scores"
+
+
+class _Priors(Action):
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, words: Any, *_: Any) -> None:
+        if words in (["data"], ["equal"]):
+            namespace.priors = words[0]
+            return
+        namespace.priors = namespace.priors if isinstance(namespace.priors, dict) else {}
+        for word in words:
+            label, _sign, prior = word.rpartition("=")
+            try:
+                namespace.priors[unicodedata.normalize("NFC", label)] = finite(prior if label else "")
+            except ArgumentTypeError:
+                raise ArgumentError(self, f"{word!r} is not data, equal or LABEL=P") from None
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", required=True, metavar="COL", help="the labels: text or numbers, 2 to 255 different ones")
+    add_inputs(parser)
+    add(
+        "--priors",
+        nargs="+",
+        action=_Priors,
+        metavar="PRIOR",
+        help="how likely each class is in the field: data (a bank's default), equal, or LABEL=P ...",
+    )
+    add(
+        "--method",
+        choices=("bank", "distance", "kernel"),
+        help="a bank of shared parts (default), or one of the 2015 paper's two methods",
+    )
+    add("--kernel", choices=("gaussian", "polynomial"), help="for --method kernel (default: gaussian)")
+
+
+def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:
+    import numpy as np
+
+    from gnembed.jobs.classify.labels import identity, numbered
+    from gnembed.pipeline.selection import input_columns, whole_rows
+
+    target = table.find(arguments.target)
+    inputs = input_columns(table, arguments.inputs, [target], shipped)
+    classes, y = numbered(target.texts(), target.label)
+    if not classes:
+        raise InputError(f"the target {target.label!r} is blank throughout. Choose a column of labels.")
+    if target.is_numeric:
+        # The reader has taken these numbers for missing-value codes, and has said so.
+        codes = [number for number, label in enumerate(classes) if not identity(label)[0]]
+        y[np.isnan(target.values) & np.isin(y, codes)] = np.nan
+    return replace(whole_rows(table, inputs, [replace(target, values=y, is_numeric=True)]), classes=classes)

@@ -1,0 +1,129 @@
+"""The default method: banks of growing size, each with honest held-out scores."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.jobs.classify.rows import Fit, Split
+from gnembed.neuron.scorers import RampBank, softmax
+from gnembed.training.calibration import brier, sharpness
+from gnembed.training.likelihood import LabelledRows, Likelihood, Ramps, polished
+from gnembed.training.ramp_growth import PRICE, grown, settled
+from gnembed.training.strata import row_weights
+from gnembed.training.swarm import Search, swarm
+from gnembed.training.thinning import priced, thinned
+
+GROWTH_ROWS, FINAL_ROWS = 3000, 20_000
+MOST_ROUNDS = 32
+PATIENCE = 3
+SIZES_TRIED = 3
+DEARER = (4, 12)  # multiples of the price of a weight, for cheaper versions of a bank
+BUDGET_DEARER = (4, 12, 40, 150, 600)
+
+
+def good_enough(least_loss: float) -> float:
+    """By default, a loss up to this counts as just as good as the least."""
+    return 1.02 * least_loss + 0.001
+
+
+@dataclass(frozen=True)
+class _Round:
+    """Each fold's bank after some rounds of growth, and their calibrated held-out logits."""
+
+    banks: list[Ramps]
+    sharpness: float
+    held_out: Floats
+    loss: float
+
+
+class _Growth:
+    def __init__(self, split: Split) -> None:
+        self._split, self._classes = split, len(split.counts)
+        final = split.everything(max(FINAL_ROWS * 4 // max(self._classes, 4), 30 * self._classes))
+        seen = split.x[final][:, split.varying]
+        self._mean, self._deviation = seen.mean(axis=0), np.maximum(seen.std(axis=0), 1e-3)
+        self._whole = self._sample(final)
+        self._held = [self._z(rows) for rows in split.held]
+
+    def _z(self, rows: Ints) -> Floats:
+        z = (self._split.x[rows][:, self._split.varying] - self._mean) / self._deviation
+        return np.vstack([np.ones(len(rows)), z.T])
+
+    def _sample(self, rows: Ints) -> LabelledRows:
+        y = self._split.y[rows]
+        return LabelledRows(self._z(rows), y, row_weights(y, self._split.priors))
+
+    def rounds(self, search: Search, rng: np.random.Generator) -> Iterator[_Round]:
+        split, start = self._split, Ramps.linear(len(self._mean), self._classes)
+        training = split.training(max(GROWTH_ROWS, 20 * self._classes))
+        points = [settled(Likelihood(self._sample(rows), start)) for rows in training]
+        while True:
+            logits = np.concatenate([it.ramps.logits(z) for it, z in zip(points, self._held, strict=True)])
+            factor = sharpness(logits, split.held_labels, split.held_weights)
+            loss = brier(softmax(factor * logits), split.held_labels, split.held_weights)
+            yield _Round([it.ramps for it in points], factor, factor * logits, loss)
+            points = [grown(point, search, rng) for point in points]
+
+    def fits(self, found: _Round, dearer: tuple[int, ...]) -> Iterator[Fit]:
+        """The best of the folds' banks, trained on all rows; then thinner versions of it."""
+        starts = (polished(self._whole, ramps, 3) for ramps in found.banks)
+        point = full = settled(min(starts, key=lambda it: priced(it, PRICE)))
+        yield self._fit(full.ramps, found, found.held_out, found.loss)
+        held = np.hstack(self._held)
+        for multiple in dearer:
+            before, point = point, thinned(point, multiple * PRICE)
+            if point is not before:
+                # What thinning loses on the training rows, it is taken to lose on others.
+                lost = max(0.0, self._own_loss(point, found) - self._own_loss(full, found))
+                change = found.sharpness * (point.ramps.logits(held) - full.ramps.logits(held))
+                yield self._fit(point.ramps, found, found.held_out + change, found.loss + lost)
+
+    def _own_loss(self, point: Likelihood, found: _Round) -> float:
+        chances = softmax(found.sharpness * point.ramps.logits(self._whole.z))
+        return brier(chances, self._whole.y, self._whole.weights)
+
+    def _fit(self, ramps: Ramps, found: _Round, held_out: Floats, loss: float) -> Fit:
+        output, width = found.sharpness * ramps.output, ramps.hidden.shape[1]
+        (offsets, gains), (bias, linear) = map(self._unstandardised, (ramps.hidden, output[:, :width]))
+        log_priors = np.log(self._split.priors)
+        mix = output[:, width:].tolist()
+        bank = RampBank(gains.tolist(), offsets.tolist(), (bias - log_priors).tolist(), linear.tolist(), mix)
+        return Fit(bank, 1.0, held_out - log_priors, loss)
+
+    def _unstandardised(self, weights: Floats) -> tuple[Floats, Floats]:
+        gains = np.zeros((len(weights), len(self._split.varying)))
+        gains[:, self._split.varying] = weights[:, 1:] / self._deviation
+        return weights[:, 0] - gains[:, self._split.varying] @ self._mean, gains
+
+
+def fit_banks(
+    split: Split,
+    rng: np.random.Generator,
+    *,
+    thorough: bool,
+    search: Search = swarm,
+    progress: Callable[[str], None] = lambda _: None,
+) -> list[Fit]:
+    """The banks worth offering. `thorough` grows for longer, and offers small and poor ones too."""
+    growth, rounds = _Growth(split), []
+    for found in growth.rounds(search, rng):
+        rounds.append(found)
+        if _finished([it.loss for it in rounds], PATIENCE + 2 * thorough):
+            break
+        progress(f"placing part {len(rounds)}")
+    progress("polishing on all rows")
+    losses = [it.loss for it in rounds]
+    records = [rounds[i] for i in np.flatnonzero(losses == np.minimum.accumulate(losses))]
+    if not thorough:
+        close = [it for it in records if it.loss <= good_enough(min(losses))]
+        records = close[: SIZES_TRIED - 1] + close[SIZES_TRIED - 1 :][-1:]
+    return [fit for it in records for fit in growth.fits(it, BUDGET_DEARER if thorough else DEARER)]
+
+
+def _finished(losses: list[float], patience: int) -> bool:
+    patience += len(losses) // 8
+    if len(losses) > MOST_ROUNDS or losses[-1] < good_enough(0):
+        return True
+    return len(losses) > patience and min(losses[:-patience]) <= good_enough(min(losses[-patience:]))

@@ -1,0 +1,71 @@
+"""The 2015 paper's method: a network for each class learns the density that the centroids imply."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.jobs.classify.rows import Fit, Split
+from gnembed.neuron.scorers import ClassNetworks, softmax
+from gnembed.training.calibration import brier, sharpness
+from gnembed.training.centroids import Kernel, KernelName, densities, kernels, squared_distances
+from gnembed.training.class_networks import backpropagated
+from gnembed.training.strata import row_weights
+
+MOST_ROWS = 1500  # for the centroids and the networks alike, so that more rows cost nothing more
+ROWS_A_CLASS = 8
+UNITS, BUDGET_UNITS = (4, 10), (1, 2, 4, 10, 20)
+WIDTHS_TRIED = 2
+
+
+def fit_networks(
+    split: Split,
+    name: KernelName,
+    rng: np.random.Generator,
+    *,
+    thorough: bool,
+    progress: Callable[[str], None],
+) -> list[Fit]:
+    """Networks of several sizes. The kernel's width is the one that serves the held-out rows best."""
+    most = max(MOST_ROWS, ROWS_A_CLASS * len(split.counts))
+    training, everything = split.training(most), split.everything(most)
+    folds = list(zip(training, split.held, strict=True))
+
+    def targets(kernel: Kernel, rows: Ints, at: Ints) -> Floats:
+        return densities(squared_distances(kernel, split.x[at], split.x[rows], split.y[rows]))
+
+    def networks(kernel: Kernel, rows: Ints, units: int) -> ClassNetworks:
+        x, weights = split.x[rows], row_weights(split.y[rows], split.priors)
+        return ClassNetworks(
+            [backpropagated(x, it, weights, units, rng) for it in targets(kernel, rows, rows).T]
+        )
+
+    def target_loss(kernel: Kernel) -> float:
+        return _calibrated(split, [targets(kernel, rows, held) for rows, held in folds])[0]
+
+    def tested(kernel: Kernel, units: int) -> tuple[float, float, Floats]:
+        progress(f"training networks of {units} units")
+        return _calibrated(
+            split, [networks(kernel, rows, units).values(split.x[held]) for rows, held in folds]
+        )
+
+    # The narrowest kernel that suits the rows can be more than a small network is able to learn.
+    widths = sorted(kernels(name, split.x[everything]), key=target_loss)[:WIDTHS_TRIED]
+    fits = []
+    for units in BUDGET_UNITS if thorough else UNITS:
+        trials = [(tested(kernel, units), kernel) for kernel in widths]
+        (loss, factor, held_out), kernel = min(trials, key=lambda trial: trial[0][0])
+        fits.append(Fit(networks(kernel, everything, units), factor, held_out, loss))
+    return fits
+
+
+def _calibrated(split: Split, by_fold: list[Floats]) -> tuple[float, float, Floats]:
+    """The Brier score, the sharpness and the logits of held-out densities.
+
+    The densities are not normalised, so the priors count for too much beside them until they are sharpened.
+    """
+    held_out, labels = np.concatenate(by_fold), split.held_labels
+    equal = row_weights(labels, np.ones(len(split.counts)))
+    factor = sharpness(held_out, labels, equal, guess=4 / max(float(np.ptp(held_out, axis=1).mean()), 1e-6))
+    chances = softmax(factor * held_out + np.log(split.priors))
+    return brier(chances, labels, split.held_weights), factor, factor * held_out

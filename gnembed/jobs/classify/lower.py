@@ -1,0 +1,105 @@
+"""A classifier's scores as integer steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.fixed.builder import Value
+from gnembed.fixed.real import Real
+from gnembed.fixed.sums import Precision, Sum
+from gnembed.jobs.regress.lower import LoweredBank, normalised_input
+from gnembed.model.classifier import Classifier
+from gnembed.model.fields import Input
+from gnembed.neuron.scorers import RampBank
+
+
+@dataclass(frozen=True)
+class Widths:
+    """The precision of the sums inside the parts, and of the scores."""
+
+    nets: Precision
+    scores: Precision
+
+
+_BYTES, _MIXED, _WORDS = Precision(8, 8), Precision(16, 8), Precision(16, 16)
+WIDTHS = (Widths(_BYTES, _BYTES), Widths(_MIXED, _BYTES), Widths(_MIXED, _MIXED), Widths(_WORDS, _WORDS))
+"""From the cheapest to the most exact."""
+
+# The RMS error that its table may add to a density, in nats of the class's probability.
+_TABLE_ERROR = {_BYTES: 0.1, _MIXED: 0.04, _WORDS: 0.01}
+
+
+def lowered_scores(
+    classifier: Classifier,
+    fields: Sequence[Input],
+    readings: Sequence[Value],
+    widths: Widths,
+    *,
+    looped: bool,
+) -> list[Real]:
+    """On one scale: a value for each class or, for a bank that is `looped`, one with a lane for each."""
+
+    def inputs(precision: Precision) -> list[Real]:
+        held = zip(fields, readings, classifier.low, classifier.high, strict=True)
+        return [_input(*it, precision.values) for it in held]
+
+    scorer = classifier.scorer
+    if isinstance(scorer, RampBank):
+        features = inputs(widths.scores) + _ramps(scorer, inputs(widths.nets), widths)
+        weights, bias = np.hstack([scorer.linear, scorer.mix]), np.array(scorer.bias)
+        groups = [np.arange(len(bias))] if looped else list(np.arange(len(bias))[:, None])
+        sums = [_sum("score", weights[group], bias[group], features, widths.scores) for group in groups]
+    else:
+        tolerance, scaled = (
+            np.array([_TABLE_ERROR[widths.scores] / classifier.sharpness]),
+            inputs(widths.scores),
+        )
+        sums = [LoweredBank(it, scaled, widths.scores, tolerance).value(0, "score") for it in scorer.networks]
+    return _on_one_signed_scale(sums)
+
+
+def _input(field: Input, reading: Value, low: float, high: float, bits: int) -> Real:
+    held = msgspec.structs.replace(field, low=round(low * field.scale), high=round(high * field.scale))
+    return normalised_input(held, reading, bits)
+
+
+def _sum(name: str, weights: Floats, bias: Floats, reals: Sequence[Real], precision: Precision) -> Sum:
+    """`weights` is lanes x reals."""
+    terms = [(column, real) for column, real in zip(weights.T, reals, strict=True) if column.any()]
+    return Sum(reals[0].value.builder, name, terms, bias, precision)
+
+
+def _ramps(bank: RampBank, inputs: Sequence[Real], widths: Widths) -> list[Real]:
+    """Each part's net has a step of its own, the finest at which its ramp rises by a whole number."""
+    if not bank.parts:
+        return []
+    gains, offsets = np.array(bank.gains), np.array(bank.offsets)
+    # With byte inputs, a net's low byte is mostly their rounding, and bytes are the faster to clamp.
+    dropped = 16 - widths.nets.values
+    alone = [_sum("net", gains[[part]], offsets[[part]], inputs, widths.nets) for part in range(bank.parts)]
+    finest = np.array([it.finest_step(2 * max(1.0, *np.abs(it.reach()))) for it in alone])
+    tops = np.maximum(1 / finest // 2**dropped, 1).astype(np.int64)
+    # The bias has half of what the shift drops, so that it rounds to the nearest.
+    half, scales = (2**dropped - 1) / 2, tops * 2.0**dropped
+    net = _sum("net", gains * scales[:, None], offsets * scales + half, inputs, widths.nets).evaluate(1.0)
+    ramps = (net.value.named("net") >> dropped).clamp(0, tops)
+    errors, heights = (net.error + half) / scales, tops.astype(np.float64)
+    if widths.nets.values == 16:
+        factors, narrowed = 0xFFFF // tops, widths.scores.values == 8
+        ramps, heights = ramps.times(factors, 8 if narrowed else 0), heights * factors / 256**narrowed
+        errors += narrowed / heights
+    ramps.named("ramp")
+    return [Real(ramps.lane(part), 1 / heights[part], 0.0, errors[part]) for part in range(bank.parts)]
+
+
+def _on_one_signed_scale(sums: Sequence[Sum]) -> list[Real]:
+    low, high = min(it.reach()[0] for it in sums), max(it.reach()[1] for it in sums)
+    # A product of bytes is not shifted, so its weight may be as large as the sum has room for.
+    limited = [replace(it, terms=[]) if it.precision == _BYTES else it for it in sums]
+    room = 0xFFFF - 2 * max(it.slack for it in sums)
+    step = max((high - low) / room, *(it.finest_step(0) for it in limited)) or 1.0
+    origin = step * round((low + high) / 2 / step)
+    return [it.evaluate(step, origin).named("score") for it in sums]
