@@ -24,7 +24,7 @@ def number_type(
 
 finite = number_type(float, "a number", math.isfinite)
 positive = number_type(float, "a number above 0", lambda number: 1e-100 < number < 1e100)
-_count = number_type(int, "a whole number above 0", lambda number: 0 < number < 2**63)
+count = number_type(int, "a whole number above 0", lambda number: 0 < number < 2**63)
 _seed = number_type(int, "a whole number from 0", lambda number: 0 <= number < 2**53)
 
 
@@ -59,8 +59,8 @@ def add_job_options(parser: argparse.ArgumentParser, outputs: str) -> None:
         "budgets (default: the cheapest C that is close to the best)"
     ).add_argument
     add("--max-error", type=positive, metavar="E", help="the cheapest C whose worst error is at most E")
-    add("--max-flash", type=_count, metavar="BYTES", help="the most accurate C of at most this size")
-    add("--max-cycles", type=_count, metavar="N", help="likewise for the slowest call; instructions off AVR")
+    add("--max-flash", type=count, metavar="BYTES", help="the most accurate C of at most this size")
+    add("--max-cycles", type=count, metavar="N", help="likewise for the slowest call; instructions off AVR")
     add("--chip", choices=CHIPS, metavar="CHIP", help=f"{', '.join(CHIPS)} (default: the first)")
     add = parser.add_argument_group("fields (COL is a column's name, or its number from 1)").add_argument
     add("--range", nargs=3, action="append", metavar=("COL", "LOW", "HIGH"), help="an input's working range")

@@ -5,7 +5,7 @@ import re
 from typing import Any, NoReturn
 
 from gnembed.chips import CHIPS
-from gnembed.cli.arguments import add_data, add_job_options
+from gnembed.cli.arguments import add_data, add_job_options, count
 from gnembed.cli.jobs import faces
 from gnembed.errors import InputError
 
@@ -19,6 +19,13 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}.\nSee `{self.prog} --help`.")
+
+
+class _OnBoard(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, port: Any, *_: Any
+    ) -> None:
+        namespace.port, namespace.module = port, "board"
 
 
 def _model(parser: argparse.ArgumentParser) -> None:
@@ -70,8 +77,32 @@ def build_parser() -> argparse.ArgumentParser:
     verify = command("verify", "verify", "compile the C and check it", "log/log.json --chip atmega328p")
     _model(verify)
     chips = ("host", *CHIPS, "all")
-    verify.add_argument("--chip", choices=chips, default="host", metavar="CHIP", help=", ".join(chips))
+    place = verify.add_mutually_exclusive_group()
+    place.add_argument("--chip", choices=chips, default="host", metavar="CHIP", help=", ".join(chips))
+    place.add_argument(
+        "--port", action=_OnBoard, help="a board that runs the agent, such as /dev/ttyUSB0 or COM3"
+    )
+    verify.add_argument(
+        "--baud", type=count, default=115200, metavar="N", help="for --port (default: 115200)"
+    )
     _json(verify)
+
+    export = command("export", "export", "write a model as a library", "log/log.json --format arduino")
+    _model(export)
+    formats = ("c", "arduino", "platformio", "cmake", "zephyr", "esp-idf", "micropython")
+    export.add_argument("--format", choices=formats, required=True, metavar="FORMAT", help=", ".join(formats))
+    export.add_argument(
+        "-o", dest="folder", metavar="DIR", help="where to write (default: FORMAT, beside the model)"
+    )
+
+    trim = command(
+        "trim", "trim", "fit each built unit's gain and offset", "log/log.json line.csv --by serial"
+    )
+    _model(trim)
+    add_data(trim)
+    trim.add_argument("--by", required=True, metavar="COL", help="the column that names each unit")
+    trim.add_argument("--reference", metavar="COL", help="the true value (default: the model's target)")
+    trim.add_argument("-o", dest="folder", metavar="DIR", help="where to write (default: beside the model)")
 
     columns = command("columns", "columns", "show how a file is read", "log.csv")
     add_data(columns)

@@ -1,0 +1,1 @@
+"""Checks a model on a real board, over a serial line."""

@@ -1,0 +1,1 @@
+"""A gain and an offset for each built unit."""
