@@ -5,7 +5,7 @@ import contextlib
 import numpy as np
 from hypothesis import strategies as st
 
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
 from gnembed.fixed.builder import Builder
 from gnembed.fixed.ranges import LIMITS, ProgramError
 from gnembed.model.curve import Curve
@@ -17,6 +17,7 @@ from gnembed.neuron.bank import Bank
 LANES = 3
 EDGES = sorted({0, 1, -1, 2**24 - 1, *(end for ends in LIMITS.values() for end in ends)})
 PAIRWISE = [ops.Add(), ops.Subtract(), ops.Minimum(), ops.Maximum(), ops.Less(), ops.Either()]
+PAIRWISE += [node_ops.Both(), node_ops.Equal()]
 
 
 def number(rng):
@@ -71,8 +72,10 @@ def _step(builder, values, rng):
         lambda: first.lane(int(rng.integers(LANES))),
         lambda: builder.gather([pick().lane(0) for _ in range(LANES)], "gathered"),
         lambda: _table_read(first, rng),
+        lambda: first.window(0, 2**31 - 1).then(node_ops.Divide(), pick().window(0, 65535)),
+        lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
     ]
-    shares = np.array([4, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3])
+    shares = np.array([5, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 1, 3])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 
@@ -81,17 +84,31 @@ def _lane_constants(rng):
 
 
 def random_program(seed, steps):
-    """A program that returns every step that it was built from, and its inputs' types."""
+    """A program that returns every step that it was built from, and the types of its input words and state.
+
+    With an odd seed it is a node.
+    """
     rng, builder = np.random.default_rng(seed), Builder()
     types = list(LIMITS)
     values = [builder.input(index, ctype) for index, ctype in enumerate(types)]
-    while len(values) < len(types) + steps:
+    members = []
+    if seed % 2:
+        members = [builder.state("fault", "uint8_t", len(types))]
+        members += [builder.state(f"kept_{it[:-2]}", it, int(rng.choice([1, LANES]))) for it in LIMITS]
+        values += [builder.input(len(types), "uint16_t"), *members[1:]]
+    first = len(values)
+    while len(values) < first + steps:
         with contextlib.suppress(ProgramError):
             value = _step(builder, values, rng)
             if value.range.low < value.range.high:
                 values.append(value)
-    results = [value.lane(int(rng.integers(LANES))) for value in values[len(types) :]]
-    return builder.finish([*results, values[0].outside(3, 200)]), types
+    results = [value.lane(int(rng.integers(LANES))) for value in values[first:]]
+    for member in members:
+        value = values[rng.integers(len(values))]
+        value = value if value.range.lanes == member.range.lanes else value.lane(0)
+        member.store(value.clamp(*LIMITS[member.range.ctype]))
+    program = builder.finish([*results, values[0].outside(3, 200)])
+    return program, [*types, *["uint16_t"] * bool(members), *program.state_words.values()]
 
 
 def programs(steps):
@@ -108,6 +125,7 @@ def wild_inputs(types, count=400):
 
 def as_model(program, types):
     """Just enough of a model to print the program and run it."""
+    types = types[: -1 - len(program.state_words)] if program.stores else types
     inputs = [
         Input(name=f"x{i}", column="", ctype=ctype, scale=1, low=0, high=1) for i, ctype in enumerate(types)
     ]

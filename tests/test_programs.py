@@ -8,10 +8,11 @@ import pytest
 from hypothesis import Phase, given, settings
 
 from gnembed.emit import c_sources, runtime
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
 from gnembed.fixed.builder import Builder, unrolled
 from gnembed.fixed.program import Program, analyse, interpret
 from gnembed.fixed.ranges import ProgramError
+from gnembed.fixed.sequences import interpret_sequence, with_states
 from gnembed.verify import run_c
 from tests.compilers import assert_no_warnings
 from tests.random_programs import as_model, programs, random_program, wild_inputs
@@ -29,7 +30,7 @@ def seeded(examples):
 @given(programs(60))
 def test_every_value_stays_within_its_range(drawn):
     program, types = drawn
-    results, ranges = interpret(program, wild_inputs(types)), analyse(program)
+    results, ranges = interpret(program, wild_inputs(types))[:, : len(program.results)], analyse(program)
     assert (results.min(axis=0) >= [ranges[step].low for step in program.results]).all()
     assert (results.max(axis=0) <= [ranges[step].high for step in program.results]).all()
 
@@ -39,8 +40,23 @@ def test_every_value_stays_within_its_range(drawn):
 def test_unrolling_keeps_the_bits(drawn):
     program, types = drawn
     flat = unrolled(program)
-    assert all(found.lanes == 1 for found in analyse(flat))
+    pairs = zip(flat.steps, analyse(flat), strict=True)
+    with_lanes = ops.Gather | ops.Constant | node_ops.State | node_ops.Store
+    assert all(found.lanes == 1 or isinstance(op, with_lanes) for op, found in pairs)
     np.testing.assert_array_equal(interpret(flat, wild_inputs(types)), interpret(program, wild_inputs(types)))
+
+
+@pytest.mark.parametrize("seed", [1, 3, 5, 7])
+def test_stretches_side_by_side_give_the_bits_of_one_call_after_another(seed):
+    program, types = random_program(seed, 40)
+    results, rows = len(program.results), wild_inputs(types, 70)
+    inputs, first = np.hsplit(rows, [-len(program.state_words)])
+    vectors = with_states(program, inputs, first[0])
+    replies = interpret(program, vectors)
+    np.testing.assert_array_equal(
+        vectors[:, inputs.shape[1] :], np.vstack([first[0], replies[:-1, results:]])
+    )
+    np.testing.assert_array_equal(interpret_sequence(program, inputs, first[0]), replies[:, :results])
 
 
 @seeded(12)

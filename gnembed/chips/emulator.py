@@ -121,7 +121,7 @@ class Emulator:
             trouble = self._call(core, inbox, outbox, len(rows))
             answers[:] = np.frombuffer(core.mem_read(outbox, answers.nbytes), "<i4").reshape(answers.shape)
             if trouble:
-                raise halted(self._chip.name, trouble, rows[np.argmax(answers[:, -1] == _UNWRITTEN)])
+                raise halted(self._chip.name, trouble, rows[np.argmax((answers == _UNWRITTEN).all(axis=1))])
         return results
 
     def _call(self, core: Any, *arguments: int) -> str | None:

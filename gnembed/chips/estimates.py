@@ -30,6 +30,8 @@ _AVR = Prices(
         "shift_bit": (1.2, 1.5),
         "multiply": (3.5, 6),
         "long_multiply": (12, 18),
+        "move": (3, 4),
+        "sort": (8, 0),
     },
     primitives={
         "read_8": (6, 7),
@@ -48,6 +50,9 @@ _AVR = Prices(
         "interpolate_steep": (135, 190),
         "spread_8": (17, 22),
         "spread_16": (22, 30),
+        "divide": (215, 50),
+        "median_s16": (40, 150),
+        "median_s32": (70, 240),
     },
 )
 _WIDE = Prices(
@@ -62,6 +67,8 @@ _WIDE = Prices(
         "shift_bit": (0.3, 0.6),
         "multiply": (2, 5),
         "long_multiply": (2, 5),
+        "move": (1.5, 3),
+        "sort": (8, 0),
     },
     primitives={
         "read_8": (1.5, 3),
@@ -80,6 +87,9 @@ _WIDE = Prices(
         "interpolate_steep": (19, 44),
         "spread_8": (9, 22),
         "spread_16": (9, 22),
+        "divide": (190, 50),
+        "median_s16": (20, 110),
+        "median_s32": (20, 100),
     },
 )
 

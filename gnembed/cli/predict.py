@@ -24,8 +24,14 @@ def run(arguments: argparse.Namespace) -> None:
     formats = [_label_format(model.classes) if model.classes and it == "label" else _exact for it in names]
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(names)
+    # A node takes gaps, and its state runs through all the rows.
+    sequence = predict(x) if model.is_node else None
     for start in range(0, len(x), _ROWS_AT_ONCE):
-        rows = x[start : start + _ROWS_AT_ONCE]
+        block = slice(start, start + _ROWS_AT_ONCE)
+        if sequence is not None:
+            writer.writerows(map(_exact, row) for row in sequence[block].tolist())
+            continue
+        rows = x[block]
         whole = np.asarray(np.isfinite(rows).all(axis=1))
         outputs = (map(call, formats, row) for row in predict(rows[whole]).tolist())
         writer.writerows(next(outputs) if is_whole else [""] * len(names) for is_whole in whole)

@@ -79,9 +79,11 @@ def _laid_out(lines: Iterable[Line], model: Model) -> str:
 def _call(model: Model) -> list[str]:
     name = model.name
     values = ", ".join(f".{field.name} = {(field.low + field.high) // 2}" for field in model.inputs)
+    values += ", .missing = 0" * model.is_node
     return [
         f'    #include "{name}.h"',
+        *[f"    static {name}_state state;"] * model.is_node,
         f"    {name}_input in = {{ {values} }};",
         f"    {name}_output out;",
-        f"    {name}_status status = {name}_run(&in, &out);",
+        f"    {name}_status status = {name}_run({'&state, ' * model.is_node}&in, &out);",
     ]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
 from gnembed.fixed.ranges import LIMITS, CType, Range, holds, narrowest
 
 SHORT_NAMES: dict[CType, str] = {
@@ -82,6 +82,10 @@ def expression(op: ops.Op, operands: list[Operand], result: Range, table: str = 
     return f"({result.ctype}){text}" if is_call else f"({result.ctype})({text})"
 
 
+def median_type(result: Range) -> CType:
+    return "int16_t" if result.fits("int16_t") else "int32_t"
+
+
 def _common_type(*ranges: Range) -> CType:
     wide_enough: tuple[CType, ...] = ("int16_t", "uint16_t", "int32_t")
     if all(it.ctype.startswith("u") for it in ranges) and any(it.ctype == "uint16_t" for it in ranges):
@@ -113,6 +117,15 @@ def _typed_expression(
             return f"{texts[0]} {sign} {texts[1]} ? {texts[0]} : {texts[1]}", known
         case ops.Less():
             return f"{texts[0]} < {texts[1]}", None
+        case node_ops.Equal():
+            return f"{texts[0]} == {texts[1]}", None
+        case node_ops.Both():
+            return f"{texts[0]} & {texts[1]}", known
+        case node_ops.Divide():
+            return (
+                f"gn_divide({operands[0].converted('int32_t')}, {operands[1].converted('uint16_t')})",
+                "uint16_t",
+            )
         case ops.Select():
             chosen, other = (it.promoted(_common_type(result)) for it in operands[1:])
             return f"{operands[0].text} != 0 ? {chosen} : {other}", None

@@ -3,11 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from gnembed.emit.expressions import Operand, RangeTest, expression, literal, read, table_type
+from gnembed.emit.expressions import (
+    SHORT_NAMES,
+    Operand,
+    RangeTest,
+    expression,
+    literal,
+    median_type,
+    read,
+    table_type,
+)
 from gnembed.emit.schedule import schedule
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program, analyse
-from gnembed.fixed.ranges import CType, Range, narrowest, size_of
+from gnembed.fixed.ranges import LIMITS, CType, Range, narrowest, size_of
 from gnembed.model.names import RESERVED, is_reserved, unique
 
 
@@ -50,6 +59,11 @@ class Section:
         return list(zip(*(it.entries for it in self.members), strict=True))
 
 
+def _operands_read(op: ops.Op) -> tuple[int, ...]:
+    """A store's first operand only says where to write."""
+    return op.args[1:] if isinstance(op, node_ops.Store) else op.args
+
+
 class Function:
     """`inputs` are the names of the input fields; `prefix` leads every name at file scope."""
 
@@ -58,6 +72,8 @@ class Function:
         self.ranges = analyse(program)
         self._taken = {"in", "out", "lane", "weights", *RESERVED}
         self._taken |= {f"{prefix}_{suffix}" for suffix in ("run", "input", "output", "status")}
+        if program.stores:
+            self._taken |= {"state", f"{prefix}_state", f"{prefix}_fault"}
         # The inputs and results have first choice of names.
         named = [step for step, op in enumerate(self._steps) if isinstance(op, ops.Input)]
         self._names = {
@@ -68,10 +84,11 @@ class Function:
         self._tables: dict[tuple[CType, tuple[int, ...]], Array] = {}
         blocks = schedule(program, self.ranges)
         homes = {step: block for block in blocks for step in block.steps}
+        self._read = {*program.results, *(arg for op in self._steps for arg in _operands_read(op))}
         self._arrays = {
             arg
             for step, block in homes.items()
-            for arg in self._steps[step].args
+            for arg in _operands_read(self._steps[step])
             if self.ranges[arg].lanes > 1 and (homes.get(arg, block) is not block or block.lanes == 1)
         }
         self.sections = [Section(block.lanes) for block in blocks]
@@ -120,9 +137,16 @@ class Function:
 
     def _print(self, step: int, section: Section) -> None:
         op, found = self._steps[step], self.ranges[step]
-        operands = [self._operand(arg, section) for arg in op.args]
+        if isinstance(op, node_ops.Store):
+            value = self._operand(op.args[1], section).converted(found.ctype)
+            section.body.append(Statement(f"{self._member(op.args[0])} = {value};", "", step))
+            return
+        if step not in self._read:
+            return
         if step not in self._names:
             self._names[step] = self._claim(op.name)
+        is_median = isinstance(op, node_ops.Median)
+        operands = [self._operand(arg, section) for arg in op.args[is_median:]]
         name, comment = self._names[step], "; ".join(filter(None, [f"{found.low}..{found.high}", op.note]))
 
         def add(code: str, comment: str = "", to: list[Statement] = section.body) -> None:
@@ -141,6 +165,20 @@ class Function:
             add(f"{found.ctype} {name}[{found.lanes}];", comment)
             for lane, operand in enumerate(operands):
                 add(f"{name}[{lane}] = {operand.converted(found.ctype)};")
+        elif is_median:
+            ctype, count = median_type(found), self.ranges[op.args[0]].lanes
+            values, room = self._names.get(op.args[0], ""), self._claim(f"{name}_sorted")
+            if not values or self.ranges[op.args[0]].ctype != ctype:
+                values = self._claim(f"{name}_lanes")
+                add(f"{ctype} {values}[{count}];")
+                for lane, text in enumerate(self._lanes(op.args[0])):
+                    add(f"{values}[{lane}] = ({ctype}){text};")
+            rest = f"{operands[0].converted('uint16_t')}, {operands[1].converted(ctype)}"
+            call = Operand(
+                f"gn_median_{SHORT_NAMES[ctype]}({values}, {room}, {rest})", Range.of(*LIMITS[ctype])
+            )
+            add(f"{ctype} {room}[{count}];")
+            add(f"const {found.ctype} {name} = {call.converted(found.ctype)};", comment)
         elif isinstance(op, ops.Outside) and found.lanes == 1 and (op.args, op.low, op.high) in self._windows:
             # One branch serves the flag and the window. Printed apart, avr-gcc compares twice.
             test, held = RangeTest(op, operands[0]), self._claim(f"{self._steps[op.args[0]].name}_held")
@@ -150,11 +188,23 @@ class Function:
             add(f"if ({held} > {op.high - op.low}u) {{ {name} = 1u; {held} = {test.edge}; }}")
         elif step in self._arrays:
             add(f"{found.ctype} {name}[{found.lanes}];", comment, section.before)
-            add(f"{name}[lane] = {self._value(op, operands, found)};")
+            add(f"{name}[lane] = {self._value(step, operands)};")
         else:
-            add(f"const {found.ctype} {name} = {self._value(op, operands, found)};", comment)
+            add(f"const {found.ctype} {name} = {self._value(step, operands)};", comment)
 
-    def _value(self, op: ops.Op, operands: list[Operand], found: Range) -> str:
+    def _lanes(self, step: int) -> list[str]:
+        op = self._steps[step]
+        if isinstance(op, ops.Constant):
+            return list(map(literal, op.values))
+        return [f"{self._names[step]}[{lane}]" for lane in range(self.ranges[step].lanes)]
+
+    def _member(self, step: int) -> str:
+        return f"state->{self._steps[step].name}" + "[lane]" * (self.ranges[step].lanes > 1)
+
+    def _value(self, step: int, operands: list[Operand]) -> str:
+        op, found = self._steps[step], self.ranges[step]
+        if isinstance(op, node_ops.State):
+            return self._member(step)
         if isinstance(op, ops.Input):
             return f"in->{self._inputs[op.index]}"
         if isinstance(op, ops.Lane):

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program
 from gnembed.fixed.ranges import Range
+
+_OUTCOMES = ops.Reduce, ops.Lane, node_ops.Median
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ def schedule(program: Program, ranges: Sequence[Range]) -> list[Block]:
                 flag_users[arg].append(number)
     done = {number for number, op in enumerate(steps) if isinstance(op, ops.Constant)}
     blocks: list[Block] = []
-    wanted = program.results[::-1]
+    wanted = [*program.results, *program.stores][::-1]
     while wanted:
         unit = loops.get(wanted[-1]) or Block(1, [wanted[-1]])
         needs = [arg for step in unit.steps for arg in steps[step].args if arg not in done]
@@ -51,9 +53,9 @@ def _loops(program: Program, ranges: Sequence[Range]) -> dict[int, Block]:
     stages: list[int] = []
     blocks: dict[tuple[int, int], Block] = {}
     for number, op in enumerate(program.steps):
-        after = (stages[arg] + isinstance(program.steps[arg], ops.Reduce | ops.Lane) for arg in op.args)
+        after = (stages[arg] + isinstance(program.steps[arg], _OUTCOMES) for arg in op.args)
         stages.append(max(after, default=0))
         lanes = max(ranges[step].lanes for step in (number, *op.args))
-        if lanes > 1 and not isinstance(op, ops.Constant | ops.Gather | ops.Lane):
+        if lanes > 1 and not isinstance(op, ops.Constant | ops.Gather | ops.Lane | node_ops.Median):
             blocks.setdefault((stages[-1], lanes), Block(lanes, [])).steps.append(number)
     return {step: block for block in blocks.values() for step in block.steps}

@@ -9,7 +9,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from gnembed.arrays import Ints
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
+from gnembed.fixed.node_ops import Step
 from gnembed.fixed.program import Program, range_of
 from gnembed.fixed.ranges import CType, Range
 
@@ -38,7 +39,7 @@ class Value:
             self.builder.steps[self.step] = replace(op, name=name, note=note)
         return self
 
-    def then(self, op: ops.AnyOp, *others: Operand) -> "Value":
+    def then(self, op: Step, *others: Operand) -> "Value":
         return self.builder.add(replace(op, name=self.name), self, *others)
 
     def __add__(self, other: Operand) -> "Value":
@@ -49,6 +50,23 @@ class Value:
 
     def __or__(self, other: Operand) -> "Value":
         return self.then(ops.Either(), other)
+
+    def __and__(self, other: Operand) -> "Value":
+        return self.then(node_ops.Both(), other)
+
+    def less(self, other: Operand) -> "Value":
+        return self.then(ops.Less(), other)
+
+    def equals(self, other: Operand) -> "Value":
+        return self.then(node_ops.Equal(), other)
+
+    def select(self, chosen: Operand, other: Operand) -> "Value":
+        """`chosen` where this value is not zero."""
+        return self.then(ops.Select(), chosen, other)
+
+    def store(self, value: Operand) -> None:
+        """Sets this member of the state for the next call."""
+        self.then(node_ops.Store(), value)
 
     def __rshift__(self, bits: int) -> "Value":
         return self.then(ops.Shift(bits=bits)) if bits else self
@@ -74,12 +92,17 @@ class Value:
 
 class Builder:
     def __init__(self) -> None:
-        self.steps: list[ops.AnyOp] = []
+        self.steps: list[Step] = []
         self.ranges: list[Range] = []
-        self._known: dict[ops.AnyOp, int] = {}
+        self._known: dict[Step, int] = {}
 
     def input(self, index: int, ctype: CType, name: str = "input") -> Value:
         return self.add(ops.Input(index=index, ctype=ctype, name=name))
+
+    def state(self, name: str, ctype: CType, lanes: int = 1, note: str = "") -> Value:
+        """A member of the caller's state, as the last call stored it."""
+        index = sum(isinstance(op, node_ops.State) for op in self.steps)
+        return self.add(node_ops.State(index=index, ctype=ctype, lanes=lanes, name=name, note=note))
 
     def constant(self, values: int | Ints, name: str = "constant") -> Value:
         """A number, or one for each lane."""
@@ -88,7 +111,7 @@ class Builder:
     def gather(self, values: Sequence[Value], name: str) -> Value:
         return self.add(ops.Gather(name=name), *values) if len(values) > 1 else values[0]
 
-    def add(self, op: ops.AnyOp, *operands: Operand) -> Value:
+    def add(self, op: Step, *operands: Operand) -> Value:
         values = [it if isinstance(it, Value) else self.constant(it, op.name) for it in operands]
         op = replace(op, args=tuple(value.step for value in values))
         found = range_of(op, self.ranges)
@@ -104,18 +127,20 @@ class Builder:
         return Value(self, step)
 
     def finish(self, results: Sequence[Value]) -> Program:
-        """The steps that the results need: the output fields, then the status."""
-        needed = {result.step for result in results}
+        """The steps that the state and the results need. Those are the output fields, then the status."""
+        stores = [step for step, op in enumerate(self.steps) if isinstance(op, node_ops.Store)]
+        stores.sort(key=lambda step: self.steps[step].args[0])
+        needed = {*stores, *(result.step for result in results)}
         for step in reversed(range(len(self.steps))):
             if step in needed:
                 needed.update(self.steps[step].args)
         numbers = {step: number for number, step in enumerate(sorted(needed))}
         kept = (self.steps[step] for step in numbers)
         steps = [replace(op, args=tuple(numbers[arg] for arg in op.args)) for op in kept]
-        return Program(steps, [numbers[result.step] for result in results])
+        return Program(steps, [numbers[result.step] for result in results], [numbers[it] for it in stores])
 
 
-def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
+def _simplified(op: Step, operands: list[Value]) -> Value | None:
     """The same value by a cheaper step, or by none."""
     fixed = [it.range.low if it.range.low == it.range.high else None for it in operands]
     match op, fixed:
@@ -136,10 +161,12 @@ def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
             low <= operands[0].range.low <= operands[0].range.high <= high
         ):
             return operands[0] - low
-        case ops.Minimum() | ops.Maximum() | ops.Either(), _ if operands[0] == operands[1]:
+        case ops.Minimum() | ops.Maximum() | ops.Either() | node_ops.Both(), _ if operands[0] == operands[1]:
             return operands[0]
         case ops.Less() | ops.Subtract(), _ if operands[0] == operands[1]:
             return operands[0].times(0)
+        case node_ops.Equal(), _ if operands[0] == operands[1]:
+            return operands[0].times(0) + 1
         case ops.Select(), _ if operands[1] == operands[2]:
             return operands[1]
         case ops.Minimum() | ops.Maximum(), _:
@@ -150,10 +177,11 @@ def _simplified(op: ops.AnyOp, operands: list[Value]) -> Value | None:
 
 
 def unrolled(program: Program) -> Program:
-    """The same bits with no lanes: faster, larger, and free of every weight that is zero."""
+    """The same bits with no lanes but the state's and a median's: faster, larger, and free of zero weights."""
     builder = Builder()
     lanes: list[list[Value]] = []
-    for op in program.steps:
+    members: dict[int, Value] = {}
+    for step, op in enumerate(program.steps):
         operands = [lanes[arg] for arg in op.args]
         if isinstance(op, ops.Constant):
             lanes.append([builder.constant(value, op.name) for value in op.values])
@@ -161,6 +189,13 @@ def unrolled(program: Program) -> Program:
             lanes.append([operand[0] for operand in operands])
         elif isinstance(op, ops.Lane):
             lanes.append([operands[0][op.index]])
+        elif isinstance(op, node_ops.State):
+            members[step] = builder.add(op)
+            lanes.append([members[step].lane(lane) for lane in range(op.lanes)])
+        elif isinstance(op, node_ops.Store):
+            lanes.append([builder.add(op, members[op.args[0]], builder.gather(operands[1], op.name))])
+        elif isinstance(op, node_ops.Median):
+            lanes.append([builder.add(op, *(builder.gather(it, op.name) for it in operands))])
         elif isinstance(op, ops.Reduce):
             lanes.append([reduce(partial(builder.add, op.pairwise), operands[0])])
         else:

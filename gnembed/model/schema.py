@@ -3,9 +3,11 @@
 import numpy as np
 from msgspec import Struct
 
-from gnembed.arrays import Floats
+from gnembed.arrays import Floats, Ints
 from gnembed.fixed.ops import Identifier, Int32
-from gnembed.fixed.program import Program, interpret
+from gnembed.fixed.program import Program
+from gnembed.fixed.ranges import CType
+from gnembed.fixed.sequences import interpret_sequence
 from gnembed.model.classifier import Classifier
 from gnembed.model.curve import Curve
 from gnembed.model.density import Density
@@ -16,6 +18,7 @@ from gnembed.model.options import Form, Options
 FloatModel = Classifier | Curve | Density
 
 STATUS_FLAGS = {"OK": 0, "OUT_OF_RANGE": 1}
+NODE_FLAGS = {"DEGRADED": 2, "DISAGREE": 4, "NO_DATA": 8}
 
 
 class Score(Struct, frozen=True):
@@ -59,11 +62,39 @@ class Model(Struct, frozen=True, kw_only=True):
     form: Form
     program: Program
 
+    @property
+    def is_node(self) -> bool:
+        """Whether the C takes a state and a `missing` mask, so that rows are a sequence and may have gaps."""
+        return bool(self.program.stores)
+
+    @property
+    def status_flags(self) -> dict[str, int]:
+        return STATUS_FLAGS | NODE_FLAGS if self.is_node else STATUS_FLAGS
+
+    @property
+    def input_types(self) -> dict[str, CType]:
+        """The members of the C's input structure, in the order of the input words."""
+        types = {field.name: field.ctype for field in self.inputs}
+        return types | {"missing": "uint16_t"} if self.is_node else types
+
+    def input_words(self, x: Floats) -> Ints:
+        """What firmware passes for these rows: the fields, then for a node `missing`, with a bit for each NaN."""
+        if not self.is_node:
+            return to_steps(self.inputs, x)
+        gaps = np.isnan(x)
+        return np.column_stack(
+            [to_steps(self.inputs, np.where(gaps, 0.0, x)), gaps @ (1 << np.arange(x.shape[1]))]
+        )
+
+    def run(self, words: Ints) -> Ints:
+        """The C's bits, as rows x (outputs, status), for input words in order. A node starts from zero."""
+        return interpret_sequence(self.program, words)
+
     def predict(self, x: Floats) -> Floats:
         """The float model's outputs, from rows x inputs in the file's units."""
         return self.neuron.predict(x, list(range(len(self.predicted))))
 
     def predict_fixed(self, x: Floats) -> Floats:
         """The C's outputs, in the file's units."""
-        results = interpret(self.program, to_steps(self.inputs, x))
+        results = self.run(self.input_words(x))
         return np.column_stack([field.to_units(results[:, i]) for i, field in enumerate(self.outputs)])

@@ -59,9 +59,12 @@ def _damaged(path: str | Path, cause: str) -> InputError:
 
 def _check_consistent(model: Model) -> None:
     """Repeats the range analysis, so that no file yields C that can overflow."""
-    ranges = analyse(model.program)
+    ranges, input_types = analyse(model.program), list(model.input_types.values())
+    members = {(member.name, member.ctype, member.lanes) for member in model.program.state}
+    if members and ("fault", "uint8_t", len(model.inputs)) not in members:
+        raise ValueError("the state has no fault for each sensor")
     for op in model.program.steps:
-        if isinstance(op, ops.Input) and (op.index < 0 or op.ctype != model.inputs[op.index].ctype):
+        if isinstance(op, ops.Input) and (op.index < 0 or op.ctype != input_types[op.index]):
             raise ValueError("the program's inputs are not the fields")
     types = [*(field.ctype for field in model.outputs), "uint8_t"]
     for result, ctype in zip(model.program.results, types, strict=True):

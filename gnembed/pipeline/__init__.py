@@ -11,7 +11,7 @@ from gnembed.arrays import Ints
 from gnembed.errors import CheckError
 from gnembed.jobs import job_named
 from gnembed.jobs.base import Shortlist, Task
-from gnembed.model.fields import can_try_all, to_steps
+from gnembed.model.fields import can_try_all
 from gnembed.model.schema import Model
 from gnembed.pipeline.choose import choose
 from gnembed.pipeline.cost import Size
@@ -20,7 +20,7 @@ from gnembed.verify import Report, with_bounds_and_check
 
 @dataclass(frozen=True)
 class Trained:
-    """`rows` is the data in the input fields' steps. `report` is None until the compiled C is checked."""
+    """`rows` is the data as input words. `report` is None until the compiled C is checked."""
 
     model: Model
     size: Size
@@ -31,10 +31,10 @@ class Trained:
 
 def train(job: str, task: Task) -> Trained:
     shortlist = job_named(job)(task)
-    rows = to_steps(shortlist.candidates[0].model.inputs, task.x)
+    rows = shortlist.candidates[0].model.input_words(task.x)
     chosen = choose(shortlist, task.options, rows, task.progress)
     model = chosen.candidate.model
-    if not can_try_all(model.inputs):
+    if model.is_node or not can_try_all(model.inputs):
         bounds = zip(model.outputs, chosen.candidate.derive_bounds(), strict=True)
         model = replace(model, outputs=[field.bounded_by(bound) for field, bound in bounds])
     return Trained(model, chosen.size, rows, shortlist)

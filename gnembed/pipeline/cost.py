@@ -11,7 +11,7 @@ from gnembed.chips import CHIPS
 from gnembed.chips.estimates import Prices, prices_for
 from gnembed.emit import c_function
 from gnembed.emit.function import Function
-from gnembed.fixed import ops
+from gnembed.fixed import node_ops, ops
 from gnembed.fixed.ranges import size_of
 from gnembed.model.schema import Model
 
@@ -57,6 +57,9 @@ def _costs(
         by_width = re.sub(r"^high_s32_u16$", "high_32", name)
         yield prices.primitives[re.sub(r"^(read|high)_(?:[us]16_)?[us]", r"\1_", by_width)]
     op = model.program.steps[step]
+    if isinstance(op, node_ops.Median):
+        lanes, (ticks, _) = function.ranges[op.args[0]].lanes, prices.plain["sort"]
+        yield ticks * _words(size_of(function.ranges[step].ctype), prices) * lanes * (lanes + 7) / 4, 0
     if isinstance(op, ops.Input | ops.TableOp) or any(not name.startswith("read") for name in called):
         return
     size = max(size_of(function.ranges[it].ctype) for it in (step, *op.args))
@@ -68,9 +71,11 @@ def _costs(
             kind, count = "shift_bit", count * max(1, op.bits % 8)
         case ops.Gather():
             kind, count = "add", 2 * count * len(op.args)
+        case node_ops.State() | node_ops.Store():
+            kind = "move"
         case ops.Window():
             kind = "window"
-        case ops.Add() | ops.Subtract() | ops.Either() | ops.Reduce(how="sum") | ops.Lane():
+        case ops.Add() | ops.Subtract() | ops.Either() | node_ops.Both() | ops.Reduce(how="sum") | ops.Lane():
             kind = "add"
         case _:
             kind = "compare"

@@ -14,7 +14,13 @@ _FILE = "gnembed-harness.c"
 
 def harnessed(model: Model, sources: Mapping[str, str]) -> AbstractContextManager[Path]:
     """A folder that holds the sources and their harness."""
-    harness = render("harness.c.j2", name=model.name, inputs=model.inputs, outputs=model.outputs)
+    harness = render(
+        "harness.c.j2",
+        name=model.name,
+        inputs=model.input_types,
+        outputs=model.outputs,
+        state=model.program.state_words,
+    )
     return scratch_folder({**sources, _FILE: harness})
 
 
@@ -23,4 +29,4 @@ def files_to_compile(model: Model) -> list[str]:
 
 
 def result_width(model: Model) -> int:
-    return len(model.outputs) + 1
+    return len(model.outputs) + 1 + len(model.program.state_words)

@@ -1,0 +1,80 @@
+"""Runs a program on rows in order, with its state carried from each to the next.
+
+A row at a time, numpy would be slow. So the rows are cut into stretches that run side by side, each from a
+guess of its first state. A stretch runs again until its guess is what the one before it left. The first
+wrong guess is always put right, so the result is exact; a state that forgets makes it quick.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gnembed.arrays import Ints
+from gnembed.fixed.program import Program, Words, interpret, one_call
+
+_ROWS_AT_ONCE = 1 << 17
+_LENGTHS = 32, 256
+_STRETCHES = 256
+# A real-valued filter never quite forgets. Integers are unaffected.
+_SAME = 1e-4
+
+
+def interpret_sequence(program: Program, inputs: Ints, state: Ints | None = None) -> Ints:
+    """From rows x input words to rows x results, as one caller would get them. The state starts as zero."""
+    if not program.stores:
+        return interpret(program, inputs)
+    return carried(program, one_call(program), inputs, state, len(program.results))
+
+
+def with_states(program: Program, inputs: Ints, state: Ints | None = None) -> Ints:
+    """Each row of the sequence followed by the state that it meets, as `interpret` and the harness take it."""
+    count = len(program.state_words)
+    first = np.zeros(count, np.int64) if state is None else state
+    after = carried(program, one_call(program), inputs, first)[:, len(program.results) :]
+    return np.hstack([inputs, np.vstack([first, after])[:-1]])
+
+
+def carried(
+    program: Program,
+    call: Callable[[Words], Words],
+    inputs: Words,
+    state: Words | None = None,
+    kept: int | None = None,
+) -> Words:
+    """For each row, the first `kept` of the words that `call` returns; by default all."""
+    count = len(program.state_words)
+    state = np.zeros(count, inputs.dtype) if state is None else state
+    replies = np.empty((len(inputs), kept or len(program.results) + count), inputs.dtype)
+    for start in range(0, len(inputs), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        replies[rows], state = _side_by_side(call, inputs[rows], state, replies.shape[1])
+    return replies
+
+
+def _side_by_side(
+    call: Callable[[Words], Words], inputs: Words, state: Words, kept: int
+) -> tuple[Words, Words]:
+    """The replies, and the last state, which is right where the rows fill the stretches."""
+    length = min(len(inputs), int(np.clip(len(inputs) // _STRETCHES, *_LENGTHS)))
+    padded = np.pad(inputs, ((0, -len(inputs) % length), (0, 0)))
+    stretches = padded.reshape(-1, length, inputs.shape[1]).transpose(1, 2, 0)
+    replies = np.empty((length, kept, stretches.shape[2]), inputs.dtype)
+    starts = np.tile(state[:, None], stretches.shape[2])
+    ends, stale = starts.copy(), np.arange(stretches.shape[2])
+    while len(stale):
+        now = starts[:, stale]
+        for row in range(length):
+            reply = call(np.vstack([stretches[row][:, stale], now]))
+            replies[row][:, stale], now = reply[:kept], reply[-len(state) :]
+        ends[:, stale] = now
+        guesses = _guesses(starts, ends)
+        stale = np.flatnonzero((np.abs(guesses - starts) > _SAME).any(axis=0))
+        starts[:, stale] = guesses[:, stale]
+    return replies.transpose(2, 0, 1).reshape(-1, kept)[: len(inputs)], ends[:, -1]
+
+
+def _guesses(starts: Words, ends: Words) -> Words:
+    """Each stretch starts as the last ended. A word that a stretch left alone, as in a long gap, passes through."""
+    handed = np.hstack([starts[:, :1], ends[:, :-1]])
+    is_set = np.hstack([np.ones((len(starts), 1), bool), (ends != starts)[:, :-1]])
+    return np.take_along_axis(handed, np.maximum.accumulate(is_set * np.arange(starts.shape[1]), axis=1), 1)
