@@ -1,6 +1,6 @@
 """The C's bits against the truth, beside a Gaussian kernel estimate, on generated problems.
 
-python -m benchmarks.sweep_density [--seeds 0 1] [--form neuron] [--only TEXT]
+python -m benchmarks.sweep_density [--seeds 0 1] [--form neuron] [--only TEXT] [--placement]
 """
 
 import argparse
@@ -12,8 +12,10 @@ import numpy as np
 
 from benchmarks.density_problems import Problem, kernel_estimate, problems, scores, step_mass_of
 from gnembed.jobs.base import Task
+from gnembed.jobs.density.growth import fit_mixture
 from gnembed.model.options import Options
 from gnembed.pipeline import train
+from gnembed.training.swarm import swarm
 
 # An error counts as no less than this, so that a few near-exact fits do not carry a geometric mean.
 LEAST_ERROR = 0.002
@@ -56,15 +58,36 @@ def print_row(kind: str, results: list[Result]) -> None:
     )
 
 
+def random_tries(fitness, dimensions, rng):
+    """As many evaluations as the swarm makes."""
+    positions = rng.random((25 * 25, dimensions))
+    losses = fitness(positions)
+    return positions[losses.argmin()], losses.min()
+
+
+def compare_placements(chosen: list[Problem]) -> None:
+    """Of the float model, with the same polish."""
+    kernel_errors = [scores(it, step_mass_of(kernel_estimate(it), it.step))[0] for it in chosen]
+    for search in (swarm, random_tries):
+        fits = ((it, fit_mixture(it.readings, it.step, np.random.default_rng(0), search)) for it in chosen)
+        errors, losses = np.transpose([scores(it, step_mass_of(fit.cdf, it.step)) for it, fit in fits])
+        ratio = geomean(np.maximum(errors, LEAST_ERROR) / np.maximum(kernel_errors, LEAST_ERROR))
+        print(f"{search.__name__}: error {ratio:.3f}, log loss {losses.mean():.4f} above the truth's")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--form", choices=["auto", "table", "neuron"], default="auto")
     parser.add_argument("--only", default="", help="the shapes or settings whose name holds this")
+    parser.add_argument("--placement", action="store_true", help="compare the swarm with random placement")
     options = parser.parse_args()
     chosen = (
         it for seed in options.seeds for it in problems(seed) if options.only in f"{it.shape} {it.setting}"
     )
+    if options.placement:
+        compare_placements(list(chosen))
+        return
     results = [run(it, options.form) for it in chosen]
     print("Error is over the kernel estimate's, log loss less it. Alarms are in 1,000 fresh readings.")
     print("Cycles and bytes are estimates for the ATmega328P, with log_pdf and anomaly.\n")
