@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from gnembed.model.options import Options
 from gnembed.pipeline.folder import shipped_model, write
 from gnembed.pipeline.selection import by_label, spelled_as_shipped
 from gnembed.reading import read_table
+from gnembed.report.wording import printable
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -24,7 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
     name = model_name("" if first == "-" else Path(first).stem) if arguments.name is None else arguments.name
     check_model_name(name)
     folder, options = Path(arguments.folder or name), _options(arguments)
-    shipped = shipped_model(folder, name, arguments.command)
+    shipped = shipped_model(folder, name, arguments.command, with_report=not arguments.no_report)
     with _progress() as progress:
         progress("reading")
         table = spelled_as_shipped(read_table(arguments.data, arguments.missing), shipped)
@@ -44,8 +46,31 @@ def run(arguments: argparse.Namespace) -> None:
         trained = pipeline.train(arguments.command, task)
         progress("checking the C")
         trained = pipeline.check(trained)
-    written = write(trained.model, folder)
+        page, fault = None, None
+        if not arguments.no_report:
+            progress("drawing the report")
+            try:
+                page = _page(trained, task, chosen.notes, arguments.data)
+            except Exception as error:
+                # Whatever went wrong in drawing, the model took time to train and is sound.
+                fault = textwrap.shorten(f"{type(error).__name__}: {error}", 160)
+    written = write(trained.model, folder, page)
     print(job_summary(trained, chosen.notes, written))
+    if fault:
+        print(
+            f"gnembed: {name}.html was not written, since drawing it failed ({printable(fault)}).\n"
+            "The model and its C are unaffected. --no-report skips the report.",
+            file=sys.stderr,
+        )
+
+
+def _page(trained: pipeline.Trained, task: Task, notes: list[str], logs: list[str]) -> str:
+    from gnembed.report.page import report_page
+
+    # A page gets passed round, and must not depend on where the logs lay.
+    for log in sorted(logs, key=len, reverse=True):
+        notes = [note.replace(f"{log}: ", f"{Path(log).name}: ", 1) for note in notes]
+    return report_page(trained, task, notes)
 
 
 def _options(arguments: argparse.Namespace) -> Options:

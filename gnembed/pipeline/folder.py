@@ -4,7 +4,7 @@ import os
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,11 +16,11 @@ from gnembed.model.store import load, to_json
 _REMEDY = "Move it, or choose another --name or -o."
 
 
-def shipped_model(folder: Path, name: str, job: str) -> Model | None:
+def shipped_model(folder: Path, name: str, job: str, *, with_report: bool = False) -> Model | None:
     """The model that a run would replace. Refuses now, before any training, what it could not write later."""
     path = folder / f"{name}.json"
-    for other in (folder / f"{name}.h", folder / f"{name}.c"):
-        _refuse_foreign(other)
+    for kind in ["h", "c", *["html"] * with_report]:
+        _refuse_foreign(folder / f"{name}.{kind}")
     if not os.path.lexists(path):
         return None
     try:
@@ -32,31 +32,41 @@ def shipped_model(folder: Path, name: str, job: str) -> Model | None:
     return model
 
 
+def _is_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return MARK.encode() in file.read(256)
+
+
 def _refuse_foreign(path: Path) -> None:
-    if not os.path.lexists(path):
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            if MARK.encode() in file.read(256):
-                return
-    raise InputError(f"{str(path)!r} was not written by gnembed, so it will not be overwritten. {_REMEDY}")
+    if os.path.lexists(path) and not _is_ours(path):
+        raise InputError(
+            f"{str(path)!r} was not written by gnembed, so it will not be overwritten. {_REMEDY}"
+        )
 
 
-def write(model: Model, folder: Path) -> list[Path]:
+def write(model: Model, folder: Path, page: str | None = None) -> list[Path]:
+    """`page` is the report. Without one, an earlier report is removed, since it describes another model."""
     # Training takes time, in which a file may have appeared.
-    shipped_model(folder, model.name, model.job)
+    shipped_model(folder, model.name, model.job, with_report=page is not None)
     files = {f"{model.name}.json": to_json(model), **c_sources(model)}
-    write_together(folder, files)
+    report = folder / f"{model.name}.html"
+    if page is not None:
+        files[report.name] = page
+    write_together(folder, files, stale=[report] if page is None and _is_ours(report) else [])
     return [folder / name for name in files]
 
 
-def write_together(folder: Path, files: Mapping[str, str]) -> None:
-    """Writes every file in full first, and only then puts them in place."""
+def write_together(folder: Path, files: Mapping[str, str], stale: Sequence[Path] = ()) -> None:
+    """Writes every file in full first, and only then removes the `stale` ones and puts the new in place."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".gnembed-", dir=folder) as staging:
         for name, text in files.items():
             Path(staging, name).write_text(text, encoding="utf-8", newline="\n")
         with _uninterrupted():
+            for path in stale:
+                path.unlink()
             for name in files:
                 Path(staging, name).replace(folder / name)
 

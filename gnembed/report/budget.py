@@ -1,0 +1,112 @@
+"""Error against cost for the sizes tried, and the options that ask for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.chips import CHIPS
+from gnembed.emit.text import figure
+from gnembed.model.schema import Model
+from gnembed.pipeline import Trained
+from gnembed.pipeline.cost import Size, estimate
+from gnembed.report.blocks import DATA, FAINT, MODEL, Cell, Chart, Mark, Section, Table
+from gnembed.report.wording import beats_baseline
+
+_CHEAPER_SHOWN, _DEARER_SHOWN = 4, 2
+# A ratio of prices, and a share of the error.
+_CLEARLY_DEARER, _CLEARLY_BETTER = 1.2, 0.02
+
+
+@dataclass(frozen=True)
+class _Tried:
+    model: Model
+    size: Size
+    error: float
+    is_chosen: bool
+
+
+def sections(trained: Trained) -> list[Section]:
+    chip, shortlist = CHIPS[trained.model.options.chip], trained.shortlist
+    models = [it.model for it in (*shortlist.candidates, *shortlist.smaller())]
+    tried = [_Tried(it, estimate(it), _error(it), it.program is trained.model.program) for it in models]
+    if len({it.size for it in tried}) < 2:
+        return [Section("Error against cost", "Only one size of C was worth trying.", [])]
+    choices, scores = _choices(tried), trained.model.scores
+    measure = scores[0].measure if len(scores) == 1 else f"{scores[0].measure}, % of the baseline's"
+    blocks: list[Chart | Table] = [
+        _chart(tried, choices, "flash", "bytes of flash", measure),
+        _chart(tried, choices, "ticks", f"{chip.unit} a call", measure),
+    ]
+    if len(choices) > 1:
+        caption = (
+            "Add a row's options to the command. A run with a budget tries more sizes, measures them where "
+            "the chip's tools are installed, and takes the most accurate that fits. So its figures may differ."
+        )
+        head = ["Options", measure, "Bytes", chip.unit.capitalize(), "Form"]
+        blocks.append(Table("Choosing a budget", head, [_row(it) for it in choices], caption))
+    about = (
+        f"Each point is a way to write the C, with its held-out error. Costs are estimates for {chip.name}."
+    )
+    if len(choices) == 1:
+        about += " No other is of use and clearly cheaper, or clearly more accurate."
+    return [Section("Error against cost", about, blocks)]
+
+
+def _error(model: Model) -> float:
+    """Targets differ in units, so several are taken as shares of their baselines' errors."""
+    if len(model.scores) == 1:
+        return model.scores[0].error
+    return float(100 * np.mean([score.error / score.baseline for score in model.scores]))
+
+
+def _choices(tried: list[_Tried]) -> list[_Tried]:
+    """From cheap to accurate, around the chosen one. Each differs clearly from the next in cost and error."""
+    chosen = next(it for it in tried if it.is_chosen)
+    useful = [it for it in tried if all(map(beats_baseline, it.model.scores))]
+    cheaper, dearer = [chosen], [chosen]
+    while found := [it for it in useful if it.size.price < cheaper[-1].size.price / _CLEARLY_DEARER]:
+        cheaper.append(min(found, key=lambda it: (it.error, it.size.price)))
+    while found := [it for it in useful if it.error < dearer[-1].error - _margin(dearer[-1])]:
+        dearer.append(min(found, key=lambda it: (it.size.price, it.error)))
+    dearer = [it for it in dearer[1:] if it.size.price > chosen.size.price]
+    return [*_spread(cheaper[:0:-1], _CHEAPER_SHOWN), chosen, *_spread(dearer[::-1], _DEARER_SHOWN)[::-1]]
+
+
+def _margin(tried: _Tried) -> float:
+    return _CLEARLY_BETTER * abs(tried.error)
+
+
+def _spread(tried: list[_Tried], most: int) -> list[_Tried]:
+    places = np.linspace(0, len(tried) - 1, most).round()
+    return [it for place, it in enumerate(tried) if place in places]
+
+
+def _chart(tried: list[_Tried], choices: list[_Tried], cost: str, label: str, measure: str) -> Chart:
+    def places(some: list[_Tried]) -> tuple[list[float], list[float]]:
+        return [getattr(it.size, cost) for it in some], [it.error for it in some]
+
+    costs, errors = places(tried)
+    # Differences too small to matter must not fill the chart.
+    middle, reach = (min(errors) + max(errors)) / 2, 2 * max(map(_margin, choices))
+    marks = [
+        Mark("spots", costs, errors, FAINT, "tried"),
+        Mark("ring", *places([it for it in tried if it.is_chosen]), MODEL, "chosen"),
+        Mark("spots", *places(choices), DATA, "in the table" * (len(choices) > 1)),
+    ]
+    return Chart(
+        "Flash" if cost == "flash" else "Speed",
+        label,
+        measure,
+        marks,
+        log_x=max(costs) > 8 * min(costs),
+        log_y=0 < 8 * min(errors) < max(errors),
+        y_limits=(middle - reach, middle + reach) if np.ptp(errors) < reach else None,
+    )
+
+
+def _row(tried: _Tried) -> list[Cell | str]:
+    model, size = tried.model, tried.size
+    options = Cell(f"--max-flash {size.flash} --max-cycles {size.ticks}", "code")
+    form = f"{model.form}, {model.neuron.parts} part{'s' * (model.neuron.parts != 1)}"
+    first = Cell("This model", "chosen") if tried.is_chosen else options
+    return [first, figure(tried.error), f"{size.flash:,}", f"{size.ticks:,}", form]

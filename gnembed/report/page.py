@@ -1,0 +1,59 @@
+"""Puts the page together."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from gnembed.chips import CHIPS
+from gnembed.emit import MARK
+from gnembed.emit.text import figure
+from gnembed.jobs.base import Task
+from gnembed.model.store import fingerprint
+from gnembed.pipeline import Trained
+from gnembed.report import budget, wording
+from gnembed.report.blocks import Table, short
+from gnembed.report.drawing import draw
+
+
+def report_page(trained: Trained, task: Task, notes: Sequence[str] = ()) -> str:
+    """The text of NAME.html. `notes` say what was left out in reading the log."""
+    model = trained.model
+    pictures = import_module(f"gnembed.report.{model.job}").sections(model, task)
+    return (
+        _environment()
+        .get_template("report.html.j2")
+        .render(
+            trained=trained,
+            model=model,
+            chip=CHIPS[model.options.chip],
+            mark=MARK,
+            fingerprint=fingerprint(model),
+            wording=wording,
+            failed=[score for score in model.scores if not wording.beats_baseline(score)],
+            notes=[*notes, *model.remarks],
+            sections=[*pictures, *budget.sections(trained)],
+        )
+    )
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("gnembed.templates", "."),
+        undefined=StrictUndefined,
+        autoescape=True,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"figure": figure, "short": short, "drawn": draw}
+    environment.tests |= {"table": lambda block: isinstance(block, Table)}
+    return environment
+
+
+def _as_text(value: object) -> object:
+    return value if isinstance(value, Markup) else wording.printable(str(value))
