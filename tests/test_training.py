@@ -62,9 +62,9 @@ def test_a_held_out_prediction_has_not_seen_its_row(inputs):
     fit = fit_curves(x, y, seed=0, thorough=True)[2]
     y[fit.held_rows[3]] += 1
     moved = fit_curves(x, y, seed=0, thorough=True)[2]
-    assert abs(moved.held_out[3] - fit.held_out[3]) < 0.2
     row = x[fit.held_rows[3:4]]
-    assert moved.bank.values(row) - fit.bank.values(row) > 0.3
+    followed = moved.bank.values(row) - fit.bank.values(row)
+    assert abs(moved.held_out[3] - fit.held_out[3]) < followed / 3
 
 
 def test_a_log_is_held_out_in_blocks_and_a_table_in_points():

@@ -39,6 +39,12 @@ def _end_slope(inside: Floats, other_slope: Floats) -> Floats:
     return np.where((2 * inside - other_slope) * inside > 0, 2 * inside - other_slope, 0)
 
 
+def _secants(x: Floats, y: Floats, starts: Floats, lengths: Floats) -> Floats:
+    stops = (starts + lengths).clip(x[0], x[-1])
+    rise = np.array([np.interp(stops, x, target) - np.interp(starts, x, target) for target in y])
+    return np.asarray(rise / np.where(stops == starts, 1, stops - starts))
+
+
 def _edge_slopes(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
     """For each gap: its secant, and the slopes at its left and right edges."""
     gaps = np.diff(x)
@@ -47,11 +53,11 @@ def _edge_slopes(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
         return secants, secants, secants
     slopes = []
     for edges, neighbours, side in ((x[:-1], np.roll(gaps, 1), -1), (x[1:], np.roll(gaps, -1), 1)):
-        # Beside a wide gap the nearest point is too near: its secant would be mostly noise.
+        # Beside a wide gap the nearest point's secant may be mostly noise, and a longer one may span a kink.
+        # The one that agrees better with the gap's own is taken.
         reach = np.maximum(neighbours, gaps / 4)
-        beyond = (edges + side * reach).clip(x[0], x[-1])
-        rise = np.array([np.interp(beyond, x, target) - np.interp(edges, x, target) for target in y])
-        outside = rise / np.where(beyond == edges, 1, beyond - edges)
+        near, far = (_secants(x, y, edges, side * length) for length in (neighbours, reach))
+        outside = np.where(np.abs(near - secants) < np.abs(far - secants), near, far)
         slopes.append(_slope(secants, outside, (2 * reach + gaps) / (3 * (reach + gaps))))
     left, right = slopes
     left[:, 0], right[:, -1] = _end_slope(secants[:, 0], right[:, 0]), _end_slope(secants[:, -1], left[:, -1])
