@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from gnembed.jobs.regress.fit import fit_curves
+from gnembed.jobs.regress.paper import paper_bank
 from gnembed.training.holdout import held_out_folds
 
 DENSE = np.linspace(-1, 1, 2001)
@@ -90,7 +91,7 @@ def test_targets_share_parts_and_idle_inputs_get_no_weight():
     assert (2e-5 * np.abs(bank.mix).sum(axis=1) < np.array([0.002, 2]) / 2).all()
 
 
-@pytest.mark.parametrize("paper", [False, True])
+@pytest.mark.parametrize("paper", [None, paper_bank])
 def test_with_a_direction_every_term_goes_that_way(paper):
     x, signs = np.linspace(-1, 1, 40), np.array([1, -1])
     y = np.column_stack([x**3, np.exp(-3 * x)])
@@ -115,13 +116,13 @@ def test_with_a_direction_every_term_goes_that_way(paper):
 )
 def test_the_papers_neuron_reaches_its_published_errors(target, allowed):
     x = columns(np.linspace(-1, 1, 101))
-    (fit,) = fit_curves(x, target(x), seed=0, paper=True)
+    (fit,) = fit_curves(x, target(x), seed=0, paper=paper_bank)
     assert sorted(part.activation for part in fit.bank.parts) == ["gaussian", "sigmoid"]
     assert fit.bank.linear == [[0]]
     assert rms(fit.bank.values(columns(DENSE))[:, 0] - target(DENSE)) ** 2 < allowed
 
 
-@pytest.mark.parametrize("paper", [False, True])
+@pytest.mark.parametrize("paper", [None, paper_bank])
 @pytest.mark.parametrize(
     "x",
     [

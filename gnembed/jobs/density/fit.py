@@ -8,6 +8,7 @@ import numpy as np
 from gnembed.arrays import Floats, Ints
 from gnembed.jobs.density.growth import Grown, grow
 from gnembed.jobs.regress.fit import fit_curves
+from gnembed.jobs.regress.paper import paper_bank
 from gnembed.model.density import Distribution, step_density
 from gnembed.neuron.clipped import ClippedBank
 from gnembed.neuron.mixture import Mixture, MixturePart
@@ -104,4 +105,6 @@ def _paper_neuron(samples: Floats, step: float, seed: int) -> ClippedBank:
     x = np.union1d(np.linspace(low, high, _CDF_POINTS), by_rank)
     below = np.searchsorted(ordered, x) / len(ordered)
     scaled = (2 * x - (low + high)) / (high - low)
-    return ClippedBank(fit_curves(scaled[:, None], below[:, None], seed=seed, paper=True)[0].bank, low, high)
+    return ClippedBank(
+        fit_curves(scaled[:, None], below[:, None], seed=seed, paper=paper_bank)[0].bank, low, high
+    )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
-from gnembed.jobs.regress.paper import paper_bank
+from gnembed.jobs.regress.paper import Trainer
 from gnembed.jobs.regress.rows import Rows
 from gnembed.neuron.bank import Bank
 from gnembed.training.growth import grow, settle
@@ -33,7 +33,7 @@ def fit_curves(
     y: Floats,
     *,
     seed: int,
-    paper: bool = False,
+    paper: Trainer | None = None,
     direction: Sequence[int] | None = None,
     thorough: bool = False,
     search: Search = scouting_swarm,
@@ -42,7 +42,7 @@ def fit_curves(
     """Banks from no parts upwards, for `x` (rows x inputs, in file order, in -1..1) and `y` (rows x targets).
 
     `direction` gives each target of a one-input curve a sign (or 0) that every term of the bank follows.
-    `thorough` grows for longer and keeps every size. `paper` gives just the 2006 neuron.
+    `thorough` grows for longer and keeps every size. `paper` trains the 2006 neuron instead.
     """
     rng = np.random.default_rng(seed)
     rows = Rows(x, y, direction)
@@ -60,8 +60,8 @@ def fit_curves(
 
     held_rows = held_rows[order]
     if paper:
-        banks = [paper_bank(rows, kept, search, rng) for kept in training]
-        return [Fit(paper_bank(rows, everything, search, rng), held_rows, predict(banks))]
+        banks = [paper(rows, kept, search, rng) for kept in training]
+        return [Fit(paper(rows, everything, search, rng), held_rows, predict(banks))]
 
     samples = [rows.sample(kept) for kept in training]
     solutions = [settle(sample, Parts.none(rows.inputs)) for sample in samples]

@@ -15,6 +15,7 @@ from gnembed.jobs.regress.fit import fit_curves
 from gnembed.jobs.regress.forms import Lowered, TableForms, neuron_forms
 from gnembed.jobs.regress.judging import CLOSE, SHARE, Judged, rms
 from gnembed.jobs.regress.outputs import slope_quantities, value_quantities
+from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.jobs.regress.rows_used import directions, usable_rows
 from gnembed.model.curve import Curve, normalised
 from gnembed.model.fields import Output, to_steps
@@ -57,7 +58,7 @@ class _Regression:
             normalised(self.x, np.array(low), np.array(high)),
             self.y,
             seed=self.options.seed,
-            paper=self.options.neuron == "paper",
+            paper=paper_trainer(self.options),
             direction=termwise,
             thorough=self.options.has_budget,
             progress=self.task.progress,

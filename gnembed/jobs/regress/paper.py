@@ -3,15 +3,20 @@
 Scaling and shifting the target to suit that neuron is the same as freeing its two weights and adding a bias.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gnembed.arrays import Ints
 from gnembed.jobs.regress.rows import Rows
+from gnembed.model.options import Options
 from gnembed.neuron.bank import Bank
 from gnembed.training.growth import Sample, grow, settle
 from gnembed.training.least_squares import Solution
 from gnembed.training.parts import PRODUCT, SUM, Parts
 from gnembed.training.swarm import Search
+
+Trainer = Callable[[Rows, Ints, Search, np.random.Generator], Bank]
 
 # Two parts cannot make up for a poor start as a growing bank can, so each order is tried, twice.
 _ORDERS = [(SUM, PRODUCT), (PRODUCT, SUM)] * 2
@@ -53,3 +58,7 @@ def paper_bank(rows: Rows, chosen: Ints, search: Search, rng: np.random.Generato
         [bank.linear[0] for bank in banks],
         mix.reshape(targets, -1).tolist(),
     )
+
+
+def paper_trainer(options: Options) -> Trainer | None:
+    return paper_bank if options.neuron == "paper" else None
