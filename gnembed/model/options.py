@@ -1,26 +1,28 @@
 """What a user can ask of a job. The command line and the model file share it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from gnembed.errors import InputError
 from gnembed.model.names import check_field_name
 
 Form = Literal["neuron", "table"]
+Positive = Annotated[float, Meta(gt=0, lt=1e100)]
+Count = Annotated[int, Meta(gt=0)]
 
 
 class Options(Struct, frozen=True, kw_only=True):
     """`ranges`, `scales` and `fields` are by column."""
 
-    seed: int = 0
+    seed: Annotated[int, Meta(ge=0)] = 0
     outputs: list[str] | None = None
-    max_error: float | None = None
-    max_flash: int | None = None
-    max_cycles: int | None = None
+    max_error: Positive | None = None
+    max_flash: Count | None = None
+    max_cycles: Count | None = None
     chip: str = "atmega328p"
     ranges: dict[str, tuple[float, float]] = {}
-    scales: dict[str, float] = {}
+    scales: dict[str, Positive] = {}
     fields: dict[str, str] = {}
     neuron: Literal["bank", "paper"] = "bank"
     form: Literal["auto"] | Form = "auto"

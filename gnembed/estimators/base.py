@@ -1,0 +1,154 @@
+"""What the four estimators share: options, columns, and the way to checked C."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from gnembed import pipeline
+from gnembed.arrays import Floats
+from gnembed.chips import CHIPS
+from gnembed.errors import CheckError, InputError
+from gnembed.export import export
+from gnembed.jobs.base import Shortlist, Task
+from gnembed.model import store
+from gnembed.model.names import check_model_name, model_name
+from gnembed.model.options import Options
+from gnembed.model.schema import Model
+from gnembed.pipeline.folder import write_together
+from gnembed.pipeline.selection import Selection, by_label, whole_rows
+from gnembed.reading import Column, Table
+from gnembed.verify import Report, verify
+
+_DEFAULTS = Options()
+_UNNAMED = "model"
+_ROWS_TO_CHECK = 20_000
+
+
+@dataclasses.dataclass(kw_only=True, repr=False, eq=False)
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """The parameters are the command line's options. `ranges`, `scales` and `fields` are by column name."""
+
+    job: ClassVar[str]
+
+    seed: int = _DEFAULTS.seed
+    outputs: Sequence[str] | None = None
+    max_error: float | None = None
+    max_flash: int | None = None
+    max_cycles: int | None = None
+    chip: str = _DEFAULTS.chip
+    ranges: Mapping[str, tuple[float, float]] | None = None
+    scales: Mapping[str, float] | None = None
+    fields: Mapping[str, str] | None = None
+    neuron: str = _DEFAULTS.neuron
+    form: str = _DEFAULTS.form
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        options = msgspec.to_builtins(model.options)
+        defaults = msgspec.to_builtins(_DEFAULTS)
+        estimator = cls(
+            **{name: options[name] for name in cls._get_param_names() if options[name] != defaults[name]}
+        )
+        columns = [field.column for field in model.inputs]
+        estimator.model_, estimator.n_features_in_, estimator._unchecked = model, len(columns), None
+        if columns != _numbered("x", len(columns)):
+            estimator.feature_names_in_ = np.array(columns, object)
+        return estimator
+
+    def predict_fixed(self, X: Any) -> Floats:
+        """Rows x the C's output fields: its very bits, in the data's units."""
+        x = self._readings(X)
+        return self.model_.predict_fixed(x)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the model file, over no file but a model's. A model without a name takes the file's."""
+        model, file = self._checked(), Path(path)
+        if file.exists():
+            store.load(file)
+        name = model_name(file.stem) if model.name == _UNNAMED else model.name
+        write_together(file.parent, {file.name: store.to_json(msgspec.structs.replace(model, name=name))})
+
+    def export(self, folder: str | PathLike[str], name: str | None = None, format: str = "c") -> list[Path]:
+        """Writes the checked C, or another format of `gnembed export`. `name` is the C prefix."""
+        model = self._checked()
+        check_model_name(name := model.name if name is None else name)
+        return export(msgspec.structs.replace(model, name=name), Path(folder), format)
+
+    def verify(self, chip: str = "host") -> Report:
+        """Compiles and runs the C. Raises CheckError unless it passes."""
+        _check_chip(chip, ["host", *CHIPS])
+        report = verify(self._checked(), chip)
+        if report.failure:
+            raise CheckError(report.failure)
+        return report
+
+    def _checked(self) -> Model:
+        """A search fits many models and ships one, so the C is compiled only when it is asked for."""
+        check_is_fitted(self)
+        if self._unchecked is not None:
+            self.model_, self._unchecked = pipeline.check(self._unchecked).model, None
+        return self.model_
+
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params().items() if value is not None}
+
+    def _options(self) -> Options:
+        _check_chip(self.chip, list(CHIPS))
+        try:
+            return msgspec.convert(
+                msgspec.to_builtins(self._given(), enc_hook=lambda it: it.tolist()), Options
+            )
+        except (msgspec.ValidationError, AttributeError) as error:
+            raise InputError(f"a parameter of {type(self).__name__} is wrong: {error}") from None
+
+    def _select(self, table: Table, inputs: list[Column], targets: list[Column]) -> Selection:
+        return whole_rows(table, inputs, targets)
+
+    def _train(self, x: Floats, targets: Mapping[str, Floats], classes: list[str] | None = None) -> Self:
+        names = getattr(self, "feature_names_in_", _numbered("x", x.shape[1]))
+        named = [*zip(names, x.T, strict=True), *targets.items()]
+        columns = [
+            Column(number, name, values, True, False, list) for number, (name, values) in enumerate(named, 1)
+        ]
+        table = Table(columns, len(x), [], [], [("the data's", np.arange(1, len(x) + 1))])
+        chosen = self._select(table, columns[: x.shape[1]], columns[x.shape[1] :])
+        options = by_label(self._options(), table, chosen)
+        task = Task(_UNNAMED, options, chosen.inputs, chosen.x, chosen.targets, chosen.y, classes=classes)
+        trained = pipeline.train(self.job, task)
+        rows = trained.rows[:_ROWS_TO_CHECK].copy()
+        self.model_: Model = trained.model
+        self._unchecked: pipeline.Trained | None = pipeline.Trained(
+            trained.model, trained.size, rows, Shortlist([], 0)
+        )
+        return self
+
+    def _readings(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return np.asarray(validate_data(self, X, reset=False, **self._array_rules()))
+
+    def _array_rules(self) -> dict[str, Any]:
+        return {"dtype": np.float64}
+
+
+def target_names(y: Any, count: int) -> list[str]:
+    """Those of a data frame or a series, else y, or y0, y1 and so on."""
+    names = list(getattr(y, "columns", [getattr(y, "name", None)]))
+    if len(names) == count and all(isinstance(name, str) for name in names):
+        return names
+    return ["y"] if count == 1 else _numbered("y", count)
+
+
+def _numbered(letter: str, count: int) -> list[str]:
+    return [f"{letter}{number}" for number in range(count)]
+
+
+def _check_chip(chip: str, known: list[str]) -> None:
+    if chip not in known:
+        raise InputError(f"there is no chip {chip!r}. Choose from: {', '.join(known)}.")

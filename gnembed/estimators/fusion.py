@@ -1,0 +1,46 @@
+"""`fuse` as an estimator."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d, validate_data
+
+from gnembed.arrays import Floats
+from gnembed.estimators.base import Estimator, target_names
+from gnembed.model.node import UNCERTAINTY, VALUE
+from gnembed.model.options import Options
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GNFusion(RegressorMixin, Estimator):  # type: ignore[misc]
+    """One value from a column for each sensor. Rows are in time order, with NaN for a missing reading."""
+
+    job = "fuse"
+
+    tracker: str = Options().tracker
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y` is the reference. Without one, the node learns from the sensors' agreement."""
+        x = validate_data(self, X, ensure_min_features=2, ensure_min_samples=2, **self._array_rules())
+        if y is None:
+            return self._train(x, {})
+        reference = column_or_1d(check_array(y, ensure_2d=False, **self._array_rules()), warn=True)
+        check_consistent_length(x, reference)
+        return self._train(x, {target_names(y, 1)[0]: reference})
+
+    def predict(self, X: Any, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """Runs the node from its initial state. With `return_std`, gives the uncertainty too."""
+        x = self._readings(X)
+        value, uncertainty = self.model_.neuron.predict(x, [VALUE, UNCERTAINTY]).T
+        return (value, uncertainty) if return_std else value
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan, tags.target_tags.required = True, False
+        # scikit-learn's scoring test has unrelated features, where a node needs readings of one quantity.
+        tags.regressor_tags.poor_score = True
+        return tags
+
+    def _array_rules(self) -> dict[str, Any]:
+        return super()._array_rules() | {"ensure_all_finite": "allow-nan"}

@@ -1,0 +1,40 @@
+"""`regress` as an estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import validate_data
+
+from gnembed.arrays import Floats
+from gnembed.estimators.base import Estimator, target_names
+from gnembed.jobs.regress.rows_used import FEWEST_ROWS
+
+
+class GNRegressor(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[misc]
+    """A calibration curve or soft sensor. Beyond the range of its data it holds the edge value."""
+
+    job = "regress"
+
+    def fit(self, X: Any, y: Any) -> Self:
+        x, values = validate_data(
+            self, X, y, multi_output=True, y_numeric=True, ensure_min_samples=FEWEST_ROWS, dtype=np.float64
+        )
+        columns = np.asarray(values, np.float64).reshape(len(x), -1).T
+        return self._train(x, dict(zip(target_names(y, len(columns)), columns, strict=True)))
+
+    def predict(self, X: Any) -> Floats:
+        """A value a row, or rows x targets."""
+        x = self._readings(X)
+        values = self.model_.neuron.predict(x, list(range(self._targets)))
+        return values[:, 0] if self._targets == 1 else values
+
+    def slope(self, X: Any) -> Floats:
+        """The analytic derivative: rows x inputs, or rows x targets x inputs."""
+        x = self._readings(X)
+        slopes = self.model_.predict(x)[:, self._targets :]
+        return slopes if self._targets == 1 else slopes.reshape(len(x), self._targets, -1)
+
+    @property
+    def _targets(self) -> int:
+        return len(self.model_.scores)
