@@ -8,6 +8,7 @@ from gnembed.arrays import Floats, Ints
 
 DATA, MODEL, ALERT, FAINT, INK = "#4f81b5", "#d9730d", "#c2332b", "#aeb7c2", "#1d2733"
 _PALETTE = "#3b78b5 #e08214 #2f9469 #b8478f #7a62c4 #a6761d #28a5b8 #c2332b #8a9a1c #66707d"
+COLOURS = len(_PALETTE.split())
 _LONGEST_NAME = 40
 
 Shape = Literal["half", "wide", "strip"]
@@ -15,8 +16,7 @@ Shape = Literal["half", "wide", "strip"]
 
 def colour_of(number: int) -> str:
     """For a class or a sensor. After ten, the colours come round again."""
-    colours = _PALETTE.split()
-    return colours[number % len(colours)]
+    return _PALETTE.split()[number % COLOURS]
 
 
 def short(name: str) -> str:
@@ -66,7 +66,7 @@ class Cell:
     """`shade` is from 0 to 1."""
 
     text: str
-    style: Literal["", "code", "chosen", "right", "wrong"] = ""
+    style: Literal["", "options", "chosen", "right", "wrong"] = ""
     shade: float = 0.0
 
 

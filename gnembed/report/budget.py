@@ -1,6 +1,7 @@
 """Error against cost for the sizes tried, and the options that ask for each."""
 
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from gnembed.model.schema import Model
 from gnembed.pipeline import Trained
 from gnembed.pipeline.cost import Size, estimate
 from gnembed.report.blocks import DATA, FAINT, MODEL, Cell, Chart, Mark, Section, Table
-from gnembed.report.wording import beats_baseline
 
 _CHEAPER_SHOWN, _DEARER_SHOWN = 4, 2
 # A ratio of prices, and a share of the error.
-_CLEARLY_DEARER, _CLEARLY_BETTER = 1.2, 0.02
+_CLEARLY_DEARER, _CLEARLY_BETTER = 1.3, 0.02
+# Budgets are held to measurements, which may exceed the estimates.
+_ROOM = 1.15
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,10 @@ def sections(trained: Trained) -> list[Section]:
     ]
     if len(choices) > 1:
         caption = (
-            "Add a row's options to the command. A run with a budget tries more sizes, measures them where "
-            "the chip's tools are installed, and takes the most accurate that fits. So its figures may differ."
+            f"Add a row's options to the command. They leave {_ROOM - 1:.0%} of room over the estimates. "
+            "A run with a budget tries more sizes and takes the most accurate that fits, so it may differ."
         )
-        head = ["Options", measure, "Bytes", chip.unit.capitalize(), "Form"]
+        head = ["Options", measure[0].upper() + measure[1:], "Bytes", chip.unit.capitalize(), "Parts"]
         blocks.append(Table("Choosing a budget", head, [_row(it) for it in choices], caption))
     about = (
         f"Each point is a way to write the C, with its held-out error. Costs are estimates for {chip.name}."
@@ -62,7 +64,9 @@ def _error(model: Model) -> float:
 def _choices(tried: list[_Tried]) -> list[_Tried]:
     """From cheap to accurate, around the chosen one. Each differs clearly from the next in cost and error."""
     chosen = next(it for it in tried if it.is_chosen)
-    useful = [it for it in tried if all(map(beats_baseline, it.model.scores))]
+    # One that loses half of the chosen one's lead over the baseline is no choice.
+    limits = [(score.error + score.baseline) / 2 for score in chosen.model.scores]
+    useful = [it for it in tried if np.less([score.error for score in it.model.scores], limits).all()]
     cheaper, dearer = [chosen], [chosen]
     while found := [it for it in useful if it.size.price < cheaper[-1].size.price / _CLEARLY_DEARER]:
         cheaper.append(min(found, key=lambda it: (it.error, it.size.price)))
@@ -105,8 +109,10 @@ def _chart(tried: list[_Tried], choices: list[_Tried], cost: str, label: str, me
 
 
 def _row(tried: _Tried) -> list[Cell | str]:
-    model, size = tried.model, tried.size
-    options = Cell(f"--max-flash {size.flash} --max-cycles {size.ticks}", "code")
-    form = f"{model.form}, {model.neuron.parts} part{'s' * (model.neuron.parts != 1)}"
+    size = tried.size
+    flash, ticks = (
+        int(Context(2, ROUND_CEILING).create_decimal(it * _ROOM)) for it in (size.flash, size.ticks)
+    )
+    options = Cell(f"--max-flash {flash} --max-cycles {ticks}", "options")
     first = Cell("This model", "chosen") if tried.is_chosen else options
-    return [first, figure(tried.error), f"{size.flash:,}", f"{size.ticks:,}", form]
+    return [first, figure(tried.error), f"{size.flash:,}", f"{size.ticks:,}", str(tried.model.neuron.parts)]

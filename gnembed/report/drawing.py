@@ -20,7 +20,7 @@ from gnembed.report.blocks import Chart, Mark
 
 # In points, and large enough for whole numbers to place every mark.
 _WIDTH, _HEIGHT = 2880, 1440
-_STROKES = {"spots": 6.5, "ring": 16.0, "line": 1.8, "trace": 1.0, "level": 1.0, "upright": 1.2}
+_STROKES = {"spots": 6.5, "ring": 13.0, "line": 1.8, "trace": 1.0, "level": 1.0, "upright": 1.2}
 # What fits under a chart on a phone.
 _CHARACTERS_ACROSS = 40
 
