@@ -8,6 +8,7 @@ from operator import call
 
 import numpy as np
 
+from gnembed.cli.sensors import sensor_readings
 from gnembed.cli.text import spreadsheet_text
 from gnembed.model.store import load
 from gnembed.reading import read_table
@@ -18,7 +19,8 @@ _ROWS_AT_ONCE = 1 << 15
 
 def run(arguments: argparse.Namespace) -> None:
     model, table = load(arguments.model), read_table(arguments.data, arguments.missing)
-    x = readings_in(table, [table.find(field.column) for field in model.inputs])
+    read = sensor_readings if model.is_node else readings_in
+    x = read(table, [table.find(field.column) for field in model.inputs])
     predict = model.predict_fixed if arguments.fixed else model.predict
     names = [field.name for field in model.outputs] if arguments.fixed else model.predicted
     formats = [_label_format(model.classes) if model.classes and it == "label" else _exact for it in names]

@@ -12,6 +12,7 @@ from gnembed.model.schema import Model, Score
 
 if TYPE_CHECKING:
     from gnembed.pipeline import Trained
+    from gnembed.verify import Report
 
 Line = tuple[str, str]
 
@@ -32,10 +33,21 @@ def job_summary(trained: "Trained", notes: Sequence[str], written: Sequence[Path
             f"{cost}, measured" if size.is_measured else f"{cost}, an estimate. To measure: {measuring}",
         ),
         ("check", _checked(trained)),
+        *(("log", line) for line in (sequence_lines(trained.report) if trained.report else ())),
         *(("note", note) for note in [*notes, *model.remarks]),
         ("wrote", ", ".join(map(str, written))),
     ]
     return _laid_out(lines, model)
+
+
+def sequence_lines(report: "Report") -> Iterator[str]:
+    """How a node's C differs from its float model over a log."""
+    for name, it in (report.sequence or {}).items():
+        if it.rms is None or it.worst is None:
+            yield f"{name} differs from the float model on {it.share:.2%} of rows"
+        else:
+            sizes = f"{figure(it.rms)} RMS and {figure(it.worst)} at worst"
+            yield f"{name} differs from the float model by {sizes}; by more than its bound on {it.share:.2%} of rows"
 
 
 def _about(model: Model) -> Iterator[Line]:
@@ -50,6 +62,7 @@ def _about(model: Model) -> Iterator[Line]:
         )
         if output.deviation_bound is not None:
             text += f", within {figure(output.deviation_bound)} of the float model"
+            text += " for one sensor alone" * model.is_node
         yield "output", text
     yield from (("error", _scored(score)) for score in model.scores)
 
@@ -67,7 +80,7 @@ def _checked(trained: "Trained") -> str:
     covered = (
         "the whole working range included"
         if trained.report.exhaustive
-        else "the data, corners and random bits"
+        else "the data, corners and random bits" + " of inputs and state" * trained.model.is_node
     )
     return f"the compiled C gave the expected bits for {trained.report.vectors:,} inputs ({covered})"
 

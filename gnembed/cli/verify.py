@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gnembed.chips import CHIPS
+from gnembed.cli.summary import sequence_lines
 from gnembed.emit import c_sources
 from gnembed.errors import CheckError, InputError
 from gnembed.model.schema import Model
@@ -16,6 +17,7 @@ _COVERAGE = {
     "types": "every value of the input types",
     "range": "the whole working range, with corners and random bits",
     "sample": "a sample of the working range, with corners and random bits",
+    "sequences": "sequences with faults, each sensor alone, and random bits of inputs and state",
 }
 
 
@@ -77,7 +79,8 @@ def _described(report: Report) -> Iterator[str]:
             text = (
                 f"{name} is within {deviation:.4g} of the float model (bound {report.deviation_bound[name]})"
             )
-        rows.append(("Deviation", text))
+        rows.append(("One sensor" if report.sequence else "Deviation", text))
+    rows += [("Sequence", line) for line in sequence_lines(report)]
     if cost := report.cost:
         rows.append((cost.unit.capitalize(), f"{cost.mean:,.0f} on average, {cost.worst:,} at worst"))
         rows.append(("Memory", f"{cost.flash:,} bytes of flash, {cost.stack:,} of stack, no static RAM"))

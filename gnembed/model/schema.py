@@ -12,13 +12,14 @@ from gnembed.model.classifier import Classifier
 from gnembed.model.curve import Curve
 from gnembed.model.density import Density
 from gnembed.model.fields import Input, Output, to_steps
+from gnembed.model.node import Node
+from gnembed.model.node_graph import NODE_FLAGS
 from gnembed.model.options import Form, Options
 
 # Each has `parts` and `predict(x, sources)`.
-FloatModel = Classifier | Curve | Density
+FloatModel = Classifier | Curve | Density | Node
 
 STATUS_FLAGS = {"OK": 0, "OUT_OF_RANGE": 1}
-NODE_FLAGS = {"DEGRADED": 2, "DISAGREE": 4, "NO_DATA": 8}
 
 
 class Score(Struct, frozen=True):
@@ -66,6 +67,12 @@ class Model(Struct, frozen=True, kw_only=True):
     def is_node(self) -> bool:
         """Whether the C takes a state and a `missing` mask, so that rows are a sequence and may have gaps."""
         return bool(self.program.stores)
+
+    @property
+    def node(self) -> Node:
+        if not isinstance(self.neuron, Node):
+            raise ValueError("the program has a state, but the float model is no fusion node")
+        return self.neuron
 
     @property
     def status_flags(self) -> dict[str, int]:

@@ -63,6 +63,8 @@ def _check_consistent(model: Model) -> None:
     members = {(member.name, member.ctype, member.lanes) for member in model.program.state}
     if members and ("fault", "uint8_t", len(model.inputs)) not in members:
         raise ValueError("the state has no fault for each sensor")
+    if members and len(model.node.sensors) != len(model.inputs):
+        raise ValueError("the node's sensors are not the fields")
     for op in model.program.steps:
         if isinstance(op, ops.Input) and (op.index < 0 or op.ctype != input_types[op.index]):
             raise ValueError("the program's inputs are not the fields")

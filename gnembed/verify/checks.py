@@ -15,15 +15,15 @@ from gnembed.errors import CheckError
 from gnembed.fixed.program import interpret
 from gnembed.model.fields import EXHAUSTIVE_LIMIT
 from gnembed.model.schema import Model
-from gnembed.verify import vectors
-from gnembed.verify.compare import compare
+from gnembed.verify import sequences, vectors
+from gnembed.verify.compare import Findings, compare
 from gnembed.verify.host import as_library, as_program
 from gnembed.verify.report import Cost, Report, judged
 from gnembed.verify.simulated import Simulator, as_firmware
 
 Sources = Mapping[str, str]
 
-_SAMPLE_SIZE = 2**17
+_SAMPLE_SIZE, _NODE_CALLS = 2**17, 2**15
 # Of each kind, typical and hard, in a count of costs.
 _FEWEST_CALLS, _MOST_CALLS = 12, 200
 # A few seconds of either simulator. It is counted, not timed, so that a report is the same on any machine.
@@ -45,7 +45,7 @@ def verify(
         # Only the model's own C is known not to crash or hang.
         build = as_library if sources in (None, emitted) else as_program
         with build(model, sources or emitted) as run:
-            return judged(model, chip, plan.coverage, compare(model, run, plan))
+            return _judged(model, chip, rows, plan.coverage, compare(model, run, plan))
     except MissingTool:
         raise
     except CheckError as error:
@@ -61,8 +61,8 @@ def with_bounds_and_check(model: Model, rows: Ints | None) -> tuple[Model, Repor
 
     def checked(run: Runner) -> tuple[Model, Report]:
         found = compare(model, run, plan)
-        bounded = model if plan.coverage == "sample" else _with_bounds(model, found.deviations)
-        return bounded, judged(bounded, "host", plan.coverage, found)
+        bounded = _with_bounds(model, found.deviations) if plan.coverage in ("types", "range") else model
+        return bounded, _judged(bounded, "host", rows, plan.coverage, found)
 
     try:
         with as_library(model, c_sources(model)) as run:
@@ -83,7 +83,10 @@ def measure(model: Model, chip: str, rows: Ints | None) -> Cost:
 def run_c(
     model: Model, inputs: Ints, chip: str = "host", *, sources: Sources | None = None, sanitize: bool = False
 ) -> Ints:
-    """Rows x (outputs, status). With `sanitize`, undefined behaviour raises CheckError."""
+    """Rows x (outputs, status). With `sanitize`, undefined behaviour raises CheckError.
+
+    A node's rows and results each end with its state: see `fixed.sequences.with_states`.
+    """
     sources = sources or c_sources(model)
     if chip != "host":
         with as_firmware(model, sources, chip, traps=sanitize) as firmware:
@@ -93,26 +96,54 @@ def run_c(
 
 
 def _host_plan(model: Model, rows: Ints | None) -> vectors.Plan:
-    return vectors.plan(model.inputs, rows, EXHAUSTIVE_LIMIT, _SAMPLE_SIZE)
+    return _plan(model, rows, EXHAUSTIVE_LIMIT, _SAMPLE_SIZE)
+
+
+def _plan(model: Model, rows: Ints | None, most: int, sample_size: int) -> vectors.Plan:
+    if model.is_node:
+        return sequences.plan(model, rows, min(sample_size, _NODE_CALLS))
+    return vectors.plan(model.inputs, rows, most, sample_size)
+
+
+def _judged(
+    model: Model,
+    chip: str,
+    rows: Ints | None,
+    coverage: vectors.Coverage,
+    found: Findings,
+    cost: Cost | None = None,
+) -> Report:
+    report = judged(model, chip, coverage, found, cost)
+    return replace(report, sequence=sequences.differences(model, rows)) if model.is_node else report
 
 
 def _on_chip(model: Model, chip: str, sources: Sources, rows: Ints | None) -> Report:
     with as_firmware(model, sources, chip) as firmware:
         flash, simulator = firmware.audited_flash(), firmware.simulator()
         cost = _cost(model, chip, rows, flash, simulator)
-        fields = len(model.inputs) + len(model.program.results)
+        fields = len(model.input_types) + len(model.program.results) + 2 * len(model.program.state_words)
         most = int(_SIMULATED_TICKS / (cost.mean + _HARNESS_TICKS_A_FIELD * fields))
-        plan = vectors.plan(model.inputs, rows, most, min(max(most // 2, _MOST_CALLS), _SAMPLE_SIZE))
+        plan = _plan(model, rows, most, min(max(most // 2, _MOST_CALLS), _SAMPLE_SIZE))
         found = compare(model, simulator.run, plan)
     cost = replace(cost, worst=max(cost.worst, found.worst_ticks), stack=max(cost.stack, found.stack))
-    return judged(model, chip, plan.coverage, found, cost)
+    return _judged(model, chip, rows, plan.coverage, found, cost)
+
+
+def _typical(model: Model, rows: Ints | None, count: int) -> Ints:
+    return (
+        sequences.typical(model, rows, count) if model.is_node else vectors.typical(model.inputs, rows, count)
+    )
 
 
 def _cost(model: Model, chip: str, rows: Ints | None, flash: int, simulator: Simulator) -> Cost:
-    one_call = int(simulator.count(vectors.typical(model.inputs, None, 1)).ticks[0])
+    one_call = int(simulator.count(_typical(model, None, 1)).ticks[0])
     calls = min(max(simulator.countable_ticks // (2 * one_call), _FEWEST_CALLS), _MOST_CALLS)
-    typical = vectors.typical(model.inputs, rows, calls)
-    hard = vectors.hard_cases(model.inputs, np.random.default_rng(0), calls)
+    typical, rng = _typical(model, rows, calls), np.random.default_rng(0)
+    hard = (
+        sequences.hard_cases(model, rng, calls)
+        if model.is_node
+        else vectors.hard_cases(model.inputs, rng, calls)
+    )
     replies = simulator.count(np.vstack([typical, hard]))
     mean = round(float(replies.ticks[: len(typical)].mean()), 1)
     return Cost(flash, replies.stack, CHIPS[chip].unit, mean, int(replies.ticks.max()))

@@ -14,6 +14,7 @@ from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS
 from gnembed.model.fields import round_half_away
 from gnembed.model.schema import Model
+from gnembed.verify import sequences
 from gnembed.verify.vectors import Box, Plan
 
 # The interpreter holds the GIL between its short steps, so more threads would only queue for it.
@@ -22,7 +23,7 @@ _MOST_THREADS = 2
 
 @dataclass(frozen=True)
 class Mismatch:
-    """In integer steps, by field. The results end with the status."""
+    """In integer steps, by field. The results end with the status, and then a node's state."""
 
     input: dict[str, int]
     got: dict[str, int]
@@ -72,7 +73,9 @@ def _examined(model: Model, run: Runner, inputs: Ints) -> Findings:
     if not np.array_equal(got, expected):
         wrong = np.flatnonzero((got != expected).any(axis=1))
         first = _mismatch(model, inputs[wrong[0]], got[wrong[0]], expected[wrong[0]])
-    inside = Box.of_range(model.inputs).holds(inputs)
+    inside = (
+        sequences.is_bounded(model, inputs) if model.is_node else Box.of_range(model.inputs).holds(inputs)
+    )
     rows = slice(None) if inside.all() else inside
     return Findings(
         len(inputs),
@@ -86,9 +89,10 @@ def _examined(model: Model, run: Runner, inputs: Ints) -> Findings:
 
 
 def _mismatch(model: Model, vector: Ints, got: Words, expected: Ints) -> Mismatch:
-    inputs = [field.name for field in model.inputs]
+    state = [f"state.{word}" for word in model.program.state_words]
+    inputs = [*model.input_types, *state]
     # The brackets keep it apart from an output that is called status.
-    results = [*(field.name for field in model.outputs), "(status)"]
+    results = [*(field.name for field in model.outputs), "(status)", *state]
     named = (inputs, vector), (results, got), (results, expected)
     return Mismatch(*(dict(zip(names, values.tolist(), strict=True)) for names, values in named))
 
@@ -99,8 +103,12 @@ def _against_float(model: Model, inputs: Ints, got: Words) -> tuple[Floats, Ints
     deviations, disagreements = np.zeros(len(model.outputs)), np.zeros(len(model.outputs), np.int64)
     if not len(inputs):
         return deviations, disagreements
-    x = np.array([field.to_units(column) for field, column in zip(model.inputs, inputs.T, strict=True)]).T
-    floats = model.neuron.predict(x, [field.source for field in model.outputs])
+    sources = [field.source for field in model.outputs]
+    if model.is_node:
+        floats = model.node.predict_first(sequences.readings(model, inputs))[:, sources]
+    else:
+        x = np.array([field.to_units(column) for field, column in zip(model.inputs, inputs.T, strict=True)]).T
+        floats = model.neuron.predict(x, sources)
     for number, field in enumerate(model.outputs):
         steps = (floats[:, number] * field.scale).clip(*LIMITS[field.ctype])
         if field.is_discrete:

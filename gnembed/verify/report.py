@@ -6,6 +6,7 @@ from typing import Any
 
 from gnembed.model.schema import Model
 from gnembed.verify.compare import Findings, Mismatch
+from gnembed.verify.sequences import Difference
 from gnembed.verify.vectors import Coverage
 
 ByOutput = dict[str, float | None]
@@ -28,6 +29,7 @@ class Report:
 
     Within the working range, `max_deviation` is how far an output lay from the float model, in the file's
     units, and `disagreement` is the share of inputs at which a discrete output differed from it.
+    For a node those are of first calls with one sensor, and `sequence` compares a whole log.
     """
 
     chip: str
@@ -40,6 +42,7 @@ class Report:
     deviation_bound: ByOutput = field(default_factory=dict)
     disagreement: ByOutput = field(default_factory=dict)
     cost: Cost | None = None
+    sequence: dict[str, Difference] | None = None
 
     @property
     def passed(self) -> bool:
@@ -77,6 +80,7 @@ class Report:
             },
             "deviation_bound": self.deviation_bound,
             "disagreement": self.disagreement,
+            "sequence": self.sequence and {name: asdict(it) for name, it in self.sequence.items()},
             "flash": self.flash,
             "stack": self.stack,
             **ticks,

@@ -12,8 +12,8 @@ from gnembed.arrays import Bools, Ints
 from gnembed.fixed.ranges import LIMITS
 from gnembed.model.fields import Input
 
-Coverage = Literal["types", "range", "sample"]
-"""Every value of the input types, every input in the working range, or a sample."""
+Coverage = Literal["types", "range", "sample", "sequences"]
+"""Every value of the input types, every input in the working range, a sample, or a node's calls."""
 
 # With smaller blocks the allocator hands memory back after each, and page faults take half the time.
 _WORDS_A_BLOCK = 2**19
@@ -78,16 +78,22 @@ class Plan:
     blocks: list[Callable[[], Ints]]
 
 
+def block_length(words: int) -> int:
+    return _WORDS_A_BLOCK // words
+
+
+def in_blocks(vectors: Ints) -> list[Callable[[], Ints]]:
+    length = block_length(vectors.shape[1])
+    return [vectors[start : start + length].view for start in range(0, len(vectors), length)]
+
+
 def plan(fields: Sequence[Input], rows: Ints | None, most: int, sample_size: int) -> Plan:
     """Every input if they number up to `most`, else a sample."""
     types, working = Box.of_types(fields), Box.of_range(fields)
-    length = _WORDS_A_BLOCK // len(fields)
+    length = block_length(len(fields))
 
     def every_point(box: Box) -> list[Callable[[], Ints]]:
         return [partial(box.points, start, start + length) for start in range(0, box.size, length)]
-
-    def in_blocks(vectors: Ints) -> list[Callable[[], Ints]]:
-        return [vectors[start : start + length].view for start in range(0, len(vectors), length)]
 
     if types.size <= most:
         return Plan("types", every_point(types))
@@ -95,7 +101,7 @@ def plan(fields: Sequence[Input], rows: Ints | None, most: int, sample_size: int
     hard = hard_cases(fields, rng, sample_size // 2)
     if working.size <= most:
         return Plan("range", every_point(working) + in_blocks(hard))
-    data = [] if rows is None else in_blocks(_evenly(rows, most))
+    data = [] if rows is None else in_blocks(evenly(rows, most))
     return Plan("sample", data + in_blocks(working.random(rng, sample_size // 2)) + in_blocks(hard))
 
 
@@ -103,7 +109,7 @@ def typical(fields: Sequence[Input], rows: Ints | None, count: int) -> Ints:
     """Inputs as firmware will see them: the data where at hand, else points of the working range."""
     working = Box.of_range(fields)
     data = np.empty(0, np.int64) if rows is None else rows[working.holds(rows)]
-    return _evenly(data, count) if len(data) else working.random(np.random.default_rng(0), count)
+    return evenly(data, count) if len(data) else working.random(np.random.default_rng(0), count)
 
 
 def hard_cases(fields: Sequence[Input], rng: np.random.Generator, count: int) -> Ints:
@@ -121,5 +127,5 @@ def hard_cases(fields: Sequence[Input], rng: np.random.Generator, count: int) ->
     return np.vstack([*corners, edge_cases, any_size, one_wild, types.random(rng, share)])
 
 
-def _evenly(rows: Ints, most: int) -> Ints:
+def evenly(rows: Ints, most: int) -> Ints:
     return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]

@@ -1,0 +1,165 @@
+"""One sensor's calibration: a line, and a neuron for its bend where held-out stretches show one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from gnembed.arrays import Bools, Floats
+from gnembed.jobs.fuse import robust
+from gnembed.jobs.fuse.robust import BLOCKS, solved
+from gnembed.jobs.regress.fit import fit_curves
+from gnembed.model.curve import Curve, normalised
+from gnembed.model.node_parts import Calibration
+from gnembed.neuron.activations import ACTIVATIONS
+
+FEWEST_ROWS = 12
+_ROWS_A_DEGREE, _MOST_DEGREE = 40, 7
+_POINTS, _ROWS_A_POINT = 60, 4
+# The share of a line's held-out squared error that a curve must win, and that one more part must.
+_CURVE_GAIN, _PART_GAIN = 0.1, 0.03
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """`held_out` is each row's value with the output weights fitted without that row's stretch of the log."""
+
+    calibration: Calibration
+    held_out: Floats
+
+    def then(self, gain: float, shift: float) -> "Calibrated":
+        """Followed by `gain * value + shift`."""
+        before, bend = self.calibration, self.calibration.bend
+        if bend:
+            scaled = {
+                key: (gain * np.array(getattr(bend.bank, key))).tolist() for key in ("bias", "linear", "mix")
+            }
+            bend = replace(bend, bank=replace(bend.bank, **scaled))
+        return Calibrated(
+            Calibration(gain * before.slope, gain * before.offset + shift, bend), gain * self.held_out + shift
+        )
+
+
+class SensorFit:
+    """Fits the readings to the target, and turns that round: the other way, noise would flatten the line.
+
+    `blocks` numbers each row's stretch of the log.
+    """
+
+    def __init__(self, readings: Floats, target: Floats, *, is_flat: bool) -> None:
+        self._all, self._is_flat = readings, is_flat
+        self.rows = _ordinary(target) & ~np.isnan(readings)
+        self._degree = 0 if is_flat else int(np.clip(self.rows.sum() // _ROWS_A_DEGREE, 1, _MOST_DEGREE))
+        self._weights = np.ones(0)
+        if self.rows.sum() >= FEWEST_ROWS:
+            design = robust.powers(target[self.rows], min(self._degree, 4))
+            weights = robust.trust(
+                design, readings[self.rows] - is_flat * target[self.rows], self.resolution / 2
+            )
+            self.rows[self.rows], self._weights = weights > 0, weights[weights > 0]
+        self._x, self._t = readings[self.rows], target[self.rows]
+        self._block_of_row = robust.blocks_of(self.rows)
+        self._blocks = self._block_of_row[self.rows]
+
+    @cached_property
+    def resolution(self) -> float:
+        return robust.resolution_of(self._all)
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether the sensor follows the target, or is too noisy or coarse to show that it does not."""
+        if len(self._x) < FEWEST_ROWS:
+            return False
+        if self._is_flat:
+            return True
+        return bool(np.ptp(self._x)) and (
+            self._slope == 1 or robust.garrotted(self._slope, 0, self._slopes[1:]) != 0
+        )
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        """Of the readings by the target: from all the rows, then without each of several stretches."""
+        # A row's neighbours share the target's signal but not its noise.
+        lever = np.convolve(np.pad(self._t, 1, mode="reflect"), [0.5, 0, 0.5], "valid")
+        lever = lever if robust.correlation(lever, self._t) > 0.5 else self._t
+        blocks, slopes = robust.blocks_of(np.ones(len(lever), bool), 2 * BLOCKS), []
+        for block in range(-1, 2 * BLOCKS):
+            weights = self._weights * (blocks != block)
+            centred = weights * (lever - np.average(lever, weights=weights))
+            slopes.append(centred @ self._x / (centred @ self._t or np.inf))
+        return np.array(slopes)
+
+    @cached_property
+    def _slope(self) -> float:
+        return 1.0 if self._is_flat else robust.garrotted(float(self._slopes[0]), 1.0, self._slopes[1:])
+
+    @cached_property
+    def line(self) -> Calibrated:
+        slope = 1 / self._slope
+        calibration = Calibration(slope, float(np.average(self._t - slope * self._x, weights=self._weights)))
+        return self._with_held_out(calibration)
+
+    def curve(self, seed: int, *, paper: bool) -> Calibrated:
+        """The line itself, unless the sensor is bent or the paper's neuron is asked for."""
+        if self._is_flat or not (paper or self._is_bent()):
+            return self.line
+        # Means of rows with like targets are nearly free of the noise.
+        groups = np.array_split(
+            np.argsort(self._t, kind="stable"), min(_POINTS, len(self._t) // _ROWS_A_POINT)
+        )
+        ends = [groups[0][: len(groups[0]) // 4 + 1], groups[-1][-(len(groups[-1]) // 4 + 1) :]]
+        x, t = (np.array([it[group].mean() for group in groups + ends]) for it in (self._x, self._t))
+        line, low, high = self.line.calibration, x.min(keepdims=True), x.max(keepdims=True)
+        if len(np.unique(x)) < 5:
+            return self.line
+        bends = (t - line.line(x))[:, None]
+        fits = fit_curves(normalised(x[:, None], low, high), bends, seed=seed, paper=paper)
+        curves = [
+            self._with_held_out(replace(line, bend=Curve(it.bank, low.tolist(), high.tolist())))
+            for it in fits
+        ]
+        errors = [np.average((it.held_out[self.rows] - self._t) ** 2, weights=self._weights) for it in curves]
+        parts = np.array([len(it.bank.parts) for it in fits])
+        best = int(np.argmin(errors * (1 + _PART_GAIN) ** parts))
+        return curves[best] if parts[best] else self.line
+
+    def _is_bent(self) -> bool:
+        """Whether a polynomial beats the line on held-out stretches, in all and on most of them."""
+
+        def squares(degree: int) -> Floats:
+            design = robust.powers(self._t, degree)
+            fitted = [solved(design, self._x, self._weights * (self._blocks != it)) for it in range(BLOCKS)]
+            errors = self._x - (design * np.array(fitted)[self._blocks]).sum(axis=1)
+            return np.bincount(self._blocks, self._weights * errors**2, BLOCKS).astype(np.float64)
+
+        straight, bent = squares(1), map(squares, range(2, self._degree + 1))
+        return any(
+            it.sum() < (1 - _CURVE_GAIN) * straight.sum() and (it < straight).mean() > 0.7 for it in bent
+        )
+
+    def _with_held_out(self, calibration: Calibration) -> Calibrated:
+        values, columns = calibration(self._all), [np.ones(len(self._all))]
+        if self._slope != 1 or calibration.bend:
+            columns.append((values - self._t.mean()) / (self._t.std() or 1))
+        if bend := calibration.bend:
+            inputs = normalised(self._all[:, None], np.array(bend.low), np.array(bend.high))
+            columns += [ACTIVATIONS[part.activation].value(part.net(inputs)) for part in bend.bank.parts]
+        design, errors = np.column_stack(columns), values[self.rows] - self._t
+        # The ridge stands for the guards of the bank's own fit, which keep it tame where it has no rows.
+        guarded = np.vstack([design[self.rows], 0.3 * np.eye(len(columns))])
+
+        def correction(block: int) -> Floats:
+            weights = np.append(self._weights * (self._blocks != block), np.ones(len(columns)))
+            return solved(guarded, np.pad(errors, (0, len(columns))), weights)
+
+        changes = np.array([correction(block) for block in range(BLOCKS)]) - correction(-1)
+        return Calibrated(calibration, values - (design * changes[self._block_of_row]).sum(axis=1))
+
+
+def _ordinary(target: Floats) -> Bools:
+    """Not missing, and not so far out that it would lever a fit over."""
+    low, high = np.nanquantile(target, [0.02, 0.98])
+    return np.asarray(
+        np.abs(target - (low + high) / 2) <= 1.5 * (high - low) if high > low else ~np.isnan(target)
+    )

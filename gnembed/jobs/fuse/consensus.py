@@ -1,0 +1,81 @@
+"""What to calibrate against where there is no reference: what the sensors agree on."""
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.jobs.fuse.robust import (
+    correlation,
+    present,
+    resolution_of,
+    row_medians,
+    running_median,
+    solved,
+    span_of,
+    trust,
+)
+
+FOLLOWS = 0.3
+"""The rank correlation below which two columns do not seem to measure one thing."""
+
+
+def correlations(x: Floats) -> Floats:
+    """The size of each pair's correlation, with none on the diagonal."""
+    found = np.zeros((x.shape[1], x.shape[1]))
+    for first, second in zip(*np.triu_indices(x.shape[1], 1), strict=True):
+        found[first, second] = found[second, first] = abs(correlation(x[:, first], x[:, second]))
+    return found
+
+
+def consensus(x: Floats, *, is_flat: bool) -> tuple[Floats, list[int]]:
+    """For each row, the sensors' agreed value, and the sensors whose unit and mean level it has.
+
+    In a flat log nothing moves but noise, so the sensors can only be taken to differ by offsets.
+    """
+    if is_flat:
+        lines = {number: (float(np.nanmedian(it)), 1.0) for number, it in enumerate(x.T) if len(present(it))}
+        agreed = _agreed(x, lines)
+    else:
+        links = correlations(x)
+        anchor = int((links.sum(axis=0) * (~np.isnan(x)).mean(axis=0) ** 0.25).argmax())
+        # A spike in the anchor would lever every line over.
+        agreed, smooth = x[:, anchor], running_median(x[:, anchor], 5)
+        agreed = np.where(np.abs(agreed - smooth) > span_of(agreed), np.nan, agreed)
+        for _ in range(2):
+            following = [it for it in range(x.shape[1]) if abs(correlation(x[:, it], agreed)) > FOLLOWS]
+            lines = {number: _line(agreed, x[:, number]) for number in following}
+            agreed = _agreed(x, lines)
+    alike = _of_one_unit(lines, agreed)
+    expected = np.column_stack([lines[it][0] + lines[it][1] * agreed for it in alike])
+    offset, slope = _line(agreed, row_medians(np.where(np.isnan(x[:, alike]), expected, x[:, alike])))
+    return (
+        float(np.median([lines[it][0] for it in alike])) + agreed if is_flat else offset + slope * agreed
+    ), alike
+
+
+def _line(cause: Floats, effect: Floats) -> tuple[float, float]:
+    """The offset, and a slope that noise in the cause has not flattened."""
+    both = ~np.isnan(cause + effect)
+    cause, effect = cause[both], effect[both]
+    design = np.column_stack([np.ones(len(cause)), cause - cause.mean()])
+    weights = trust(design, effect, resolution_of(effect) / 2)
+    (level, slope), centre = solved(design, effect, weights), cause.mean()
+    spreads = [np.cov(it, aweights=weights, ddof=0) for it in (cause, effect)]
+    slope = np.copysign(np.sqrt(spreads[1] / spreads[0]), slope) if min(spreads) > 0 else 1.0
+    return float(level - slope * centre), float(slope)
+
+
+def _agreed(x: Floats, lines: dict[int, tuple[float, float]]) -> Floats:
+    return row_medians(
+        np.column_stack([(x[:, it] - offset) / slope for it, (offset, slope) in lines.items()])
+    )
+
+
+def _of_one_unit(lines: dict[int, tuple[float, float]], agreed: Floats) -> list[int]:
+    """The largest group of sensors that read about the same, or of several the earliest."""
+    offsets, slopes = np.array(list(lines.values())).T
+    levels = offsets + slopes * np.nanmedian(agreed)
+    near = np.maximum(np.abs(slopes) * span_of(agreed), 0.15 * np.abs(levels))
+    alike = (np.abs(slopes / slopes[:, None] - 1) < 0.3) & (np.abs(levels - levels[:, None]) <= near[:, None])
+    return [
+        number for number, is_alike in zip(lines, alike[alike.sum(axis=1).argmax()], strict=True) if is_alike
+    ]

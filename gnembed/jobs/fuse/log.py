@@ -1,0 +1,96 @@
+"""A training log, cleaned and sorted out: which sensors work, and what to calibrate them against."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.errors import InputError
+from gnembed.jobs.base import Task
+from gnembed.jobs.fuse.calibrate import FEWEST_ROWS, SensorFit
+from gnembed.jobs.fuse.consensus import FOLLOWS, consensus, correlations
+from gnembed.jobs.fuse.robust import correlation, present
+from gnembed.jobs.fuse.rows import bridged, chosen_rows, thawed
+from gnembed.model.node_parts import CLOCK, MOST_SENSORS
+
+
+class Log:
+    """`raw` is the rows to learn from as they were logged, and `x` the same without frozen stretches.
+
+    `reference` is None unless it is an instrument apart from the sensors.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self._names = task.inputs
+        if not 2 <= len(task.inputs) <= MOST_SENSORS:
+            raise InputError(
+                f"fuse takes 2 to {MOST_SENSORS} sensors, not {len(task.inputs)}. Name them with --sensors."
+            )
+        named = [number for number, name in enumerate(task.targets) if not name.startswith(CLOCK)][:1]
+        self.reference_name = task.targets[named[0]] if named else None
+        rows, count = chosen_rows(task.x), len(task.inputs)
+        self.raw = task.x[rows]
+        columns = np.column_stack([self.raw, task.y[rows][:, named]])
+        for number, name in enumerate(task.inputs):
+            low, high = task.options.ranges.get(name, (-np.inf, np.inf))
+            columns[(columns[:, number] < low) | (columns[:, number] > high), number] = np.nan
+        is_apart = bool(named) and self.reference_name not in task.inputs
+        columns = bridged(thawed(columns[:, : count + is_apart]))
+        self._refuse_few(columns)
+        self.x, self.reference = columns[:, :count], columns[:, count] if is_apart else None
+        self.is_flat = self._is_flat(columns)
+        self.alike: list[int] = []
+        if self.reference_name:
+            self.target = columns[:, count if is_apart else task.inputs.index(self.reference_name)]
+        else:
+            self.target, self.alike = consensus(self.x, is_flat=self.is_flat)
+
+    def _refuse_few(self, columns: Floats) -> None:
+        given = ~np.isnan(columns)
+        shared = given[:, : len(self._names)].sum(axis=1) > 1
+        if self.reference_name:
+            shared &= given[
+                :, self._names.index(self.reference_name) if self.reference_name in self._names else -1
+            ]
+        if shared.sum() < FEWEST_ROWS:
+            needs = "two sensors" + " and the reference" * bool(self.reference_name)
+            raise InputError(
+                f"too few rows: {shared.sum()} have {needs}, and fuse needs {FEWEST_ROWS}. Log more."
+            )
+
+    def _is_flat(self, columns: Floats) -> bool:
+        """Whether nothing moves but noise. Columns that each go their own way are refused."""
+        links = correlations(columns)
+        if (links[-1] if self.reference is not None else links).max() > FOLLOWS + 2 * len(columns) ** -0.5:
+            return False
+        wanders = [
+            correlation(it[1:], it[:-1]) > 0.9 and len(np.unique(it)) > 10 for it in map(present, columns.T)
+        ]
+        if any(wanders):
+            raise InputError(
+                "the columns do not rise and fall together, so they do not seem to measure one thing.\n"
+                "Check --sensors and --reference, or log a wider range."
+            )
+        return True
+
+    @cached_property
+    def fits(self) -> dict[int, SensorFit]:
+        """For each sensor that works, by its number."""
+        fits = {
+            number: SensorFit(it, self.target, is_flat=self.is_flat) for number, it in enumerate(self.x.T)
+        }
+        # A sensor that never moved in a flat log is dead, unless it reads what the others do.
+        level = np.nanmedian(self.target)
+        near = 0.15 * abs(level) + 10 * np.nanstd(self.target)
+        alive = {
+            number: fit
+            for number, fit in fits.items()
+            if fit.is_alive and (fit.resolution or abs(np.nanmedian(self.x[:, number]) - level) <= near)
+        }
+        if len(alive) < 2:
+            dead = next(name for number, name in enumerate(self._names) if number not in alive)
+            raise InputError(
+                f"fuse needs two sensors that work, and {dead!r} does not follow the others in this log.\n"
+                "Check it, or calibrate a single sensor with `gnembed regress`."
+            )
+        return alive

@@ -1,0 +1,122 @@
+"""Each sensor's own noise, from how the calibrated sensors differ. An error that all share cancels there."""
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.jobs.density.growth import fit_mixture
+from gnembed.jobs.fuse.robust import present, row_medians, running_median, scale_of
+from gnembed.model.node_parts import SHAPE_POINTS
+from gnembed.neuron.mixture import Mixture
+from gnembed.training.holdout import at_most
+
+_GATES = 5.0, 9.0
+_CLIP = 4.0
+_DENSITY_ROWS = 2000
+# Of the sensors' own variances, added to their covariance with the reference: no one sensor is leaned on.
+_SHRINKAGE = 0.1
+_LEAST_SHARE = 0.1
+
+
+def distances(z: Floats) -> Floats:
+    """Of each reading from the median of the other sensors."""
+    return np.column_stack([z[:, it] - row_medians(np.delete(z, it, axis=1)) for it in range(z.shape[1])])
+
+
+def without_faults(z: Floats, steps: Floats) -> Floats:
+    """With a gap wherever a sensor lay far from the others for long. Spikes stay: they are its noise."""
+    kept = z.copy()
+    for number, distance in enumerate(distances(z).T):
+        far = 8 * max(1.4826 * float(np.median(np.abs(present(distance)))), steps.max() / 2)
+        kept[np.abs(running_median(distance, 15)) > far, number] = np.nan
+    return kept
+
+
+def clipped(errors: Floats, least_scale: float = 0.0) -> Floats:
+    limit = _CLIP * max(scale_of(errors), least_scale)
+    return errors.clip(-limit, limit)
+
+
+def own_variances(z: Floats, steps: Floats) -> Floats:
+    """From the variance of each pair's difference, which is the sum of theirs. `steps` are the resolutions."""
+    count = z.shape[1]
+    # Where the pairs leave it open, as with two sensors, roughness from row to row shares it out.
+    rough = np.array(
+        [
+            _mean_square(clipped(np.diff(present(it), 2), step)) / 6
+            for it, step in zip(z.T, steps, strict=True)
+        ]
+    )
+    pairs = np.full((count, count), np.nan)
+    for first, second in zip(*np.triu_indices(count, 1), strict=True):
+        difference = present(z[:, first] - z[:, second])
+        if len(difference) >= 5:
+            found = _mean_square(clipped(difference, max(steps[first], steps[second]) / 2))
+            pairs[first, second] = pairs[second, first] = found
+    floor = np.maximum(steps**2 / 12, (1e-7 * np.nanstd(z)) ** 2 + 1e-200)
+    pairs = np.maximum(pairs, floor + floor[:, None])
+    nearest = np.where(np.isnan(pairs), np.inf, pairs).min(axis=1)
+    rough = np.maximum(rough, floor)
+    shares = rough / (rough + rough[np.where(np.isnan(pairs), np.inf, pairs).argmin(axis=1)])
+    prior = np.where(np.isfinite(nearest), nearest * shares, rough)
+    first, second = np.nonzero(np.triu(~np.isnan(pairs)))
+    design = (np.eye(count)[first] + np.eye(count)[second]) * prior / pairs[first, second, None]
+    pull = 0.05 + len(z) ** -0.5
+    ratios = np.linalg.solve(design.T @ design + pull**2 * np.eye(count), design.sum(axis=0) + pull**2)
+    return np.asarray(np.maximum(prior * np.maximum(ratios, 0.2), floor))
+
+
+def _mean_square(errors: Floats) -> float:
+    return float(errors @ errors) / max(len(errors), 1)
+
+
+def best_weights(own: Floats, errors: Floats | None) -> Floats:
+    """They add up to one. With `errors` from a reference, sensors that err together count as less."""
+    plain = 1 / own / (1 / own).sum()
+    if errors is None:
+        return np.asarray(plain)
+    errors = np.column_stack(
+        [clipped(it, np.sqrt(variance)) for it, variance in zip(errors.T, own, strict=True)]
+    )
+    given = (~np.isnan(errors)).astype(np.float64)
+    errors, rows = np.nan_to_num(errors), given.T @ given
+    sizes, axes = np.linalg.eigh(errors.T @ errors / np.maximum(rows, 1))
+    shrinkage = _SHRINKAGE + 10 * len(own) / rows.diagonal().min()
+    covariance = (axes * np.maximum(sizes, 0)) @ axes.T + shrinkage * np.diag(own)
+    least, weights = _LEAST_SHARE * plain, plain.copy()
+    # Moves weight between pairs, from the one that adds most variance to the one that adds least.
+    for _ in range(50 * len(own)):
+        slopes = covariance @ weights
+        giver, taker = np.where(weights > least, slopes, -np.inf).argmax(), slopes.argmin()
+        if giver == taker:
+            break
+        bend = covariance[giver, giver] + covariance[taker, taker] - 2 * covariance[giver, taker]
+        moved = min((slopes[giver] - slopes[taker]) / bend, weights[giver] - least[giver])
+        weights[[giver, taker]] += -moved, moved
+    return np.asarray(weights)
+
+
+def gate_for(distance: Floats, least_scale: float) -> float:
+    """Wide enough for nearly all of a sensor's ordinary readings."""
+    scale = max(scale_of(distance), least_scale)
+    return float(np.clip(1.3 * np.nanquantile(np.abs(distance), 0.995), *np.multiply(_GATES, scale)))
+
+
+def noise_density(distance: Floats, least_scale: float, gate: float, rng: np.random.Generator) -> Mixture:
+    near = distance[np.abs(distance) < 4 * gate]
+    near = near[at_most(_DENSITY_ROWS, np.arange(len(near)), rng)]
+    # The differences of coarse sensors form a comb, whose teeth tell nothing.
+    return fit_mixture(near + rng.normal(0, least_scale, len(near)), gate / 1000, rng)
+
+
+def shape_of(noise: Mixture, scale: float, gate: float) -> list[float]:
+    """The weights that make a mean the likeliest value: the log density's slope over the distance.
+
+    That is level for a Gaussian, and falls along a heavy tail. It is taken as level near zero, and never rises.
+    """
+    at = SHAPE_POINTS * gate
+    pull = (noise.log_pdf(at - scale / 2) - noise.log_pdf(at + scale / 2)) * scale
+    is_near = (np.abs(at) < 1.5 * scale) | (noise.pdf(at + np.sign(at) * scale) < 1e-200)
+    shape = np.where(is_near, 1, pull / np.where(is_near, 1, at)).clip(0.05, 1)
+    middle = len(at) // 2
+    left, right = np.minimum.accumulate(shape[middle::-1]), np.minimum.accumulate(shape[middle:])
+    return [round(it, 3) for it in (*left[:0:-1].tolist(), *right.tolist())]

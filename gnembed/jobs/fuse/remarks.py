@@ -1,0 +1,65 @@
+"""What the summary and the header say about a node, and the numbers that the header gives firmware."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gnembed.emit.text import figure
+from gnembed.jobs.base import Task
+from gnembed.jobs.fuse.log import Log
+from gnembed.model.fields import Input
+from gnembed.model.node import Node
+from gnembed.model.node_graph import Fault
+from gnembed.model.node_parts import CLOCK
+from gnembed.model.schema import Define
+
+_FAULTS = {
+    Fault.NONE: "it was used",
+    Fault.MISSING: "it gave nothing, or never worked in training",
+    Fault.STUCK: "it stood still while the others moved away",
+    Fault.SPIKE: "this reading was far from the others",
+    Fault.OFFSET: "it jumped away from the others, and stayed there",
+    Fault.DRIFT: "it crept away from the others",
+}
+
+
+def defines(inputs: Sequence[Input]) -> list[Define]:
+    bits = [
+        Define(f"SENSOR_{it.name.upper()}", 1 << n, f"sensor {n}, in `missing` and `used`")
+        for n, it in enumerate(inputs)
+    ]
+    return bits + [Define(f"FAULT_{fault.name}", fault.value, meaning) for fault, meaning in _FAULTS.items()]
+
+
+def remarks(task: Task, log: Log, node: Node) -> Iterator[str]:
+    yield _call_rate(task)
+    if log.reference_name is None:
+        names = ", ".join(repr(task.inputs[number]) for number in log.alike)
+        yield f"With no reference, the value takes its unit and level from {names}; an error that all share is unseen."
+    elif log.reference is None:
+        yield f"The value takes its unit and level from {log.reference_name!r}; that sensor's bias is unseen."
+    if log.is_flat:
+        yield "The log hardly moves, so only offsets were learned. Log a wider range to learn gains too."
+    for name, sensor in zip(task.inputs, node.sensors, strict=True):
+        if sensor is None:
+            yield f"{name!r} does not follow the others in this log, so it is never used. Mend it, and train again."
+    total = sum(sensor.weight for sensor in node.live)
+    pairs = zip(task.inputs, node.sensors, strict=True)
+    weights = (
+        f"{name!r} {it.weight / total:.0%}" + " (curved)" * bool(it.calibration.bend)
+        for name, it in pairs
+        if it
+    )
+    yield f"Weights: {', '.join(weights)}."
+    if node.tracker:
+        yield f"A tracker smooths the value. A step of over {figure(node.tracker.jump)} passes at once."
+
+
+def _call_rate(task: Task) -> str:
+    for name, ticks in zip(task.targets, task.y.T, strict=True):
+        periods = np.abs(np.diff(ticks))
+        if name.startswith(CLOCK) and (periods > 0).any():
+            # A clock that is coarser than the rows ticks on only some of them.
+            period = np.median(periods[periods > 0]) * (periods > 0).sum() / (periods >= 0).sum()
+            return f"Trained for one call every {figure(period)} {name.removeprefix(CLOCK)}, as the log's clock ran."
+    return "Trained for one call a row of the log: call it at the rate that the log was taken at."

@@ -1,0 +1,77 @@
+"""Chooses the tracker's gains, and says whether it helps on held-out rows."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.fixed.exact import ExactBuilder, run_exactly
+from gnembed.jobs.fuse.robust import BLOCKS, blocks_of, present, scale_of
+from gnembed.model.node import Node
+from gnembed.model.node_graph import MOST_JUMP, Graph
+from gnembed.model.node_parts import Tracker
+
+_ALPHAS = 0.125, 0.1875, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875
+# Times the beta that is best for a signal whose speed wanders at random.
+_BETAS = 0.0, 0.3, 1.0
+# In deviations of what the tracker misses by. A real step of this size passes at once.
+_JUMP = 4.5
+_LEAST_GAIN = 0.06
+
+
+@dataclass(frozen=True)
+class Tracking:
+    """`kept` is the share of the squared error that the tracker leaves."""
+
+    tracker: Tracker
+    kept: float
+    helps: bool
+
+
+def best_tracking(node: Node, means: Floats, reference: Floats | None, white: float, own: float) -> Tracking:
+    """`means` are the node's values with no tracker, NaN where it had no data.
+
+    Of their variance `own`, `white` is new at each row.
+    """
+    rough = scale_of(np.diff(present(means), 2)) / np.sqrt(6)
+    noise = max(min(rough, 2 * np.sqrt(own)), np.sqrt(white), node.grid.step)
+    trackers = [
+        Tracker(alpha, round(256 * beta * alpha**2 / (2 - alpha)) / 256, jump)
+        for alpha, beta in product(_ALPHAS, _BETAS)
+        for jump in [float(min(_JUMP * noise / np.sqrt(1 - alpha / 2), MOST_JUMP * node.grid.step))]
+    ]
+    values = _tracked(node, trackers, means)
+    if reference is None:
+        # Stein's estimate of the squared error, from how far each value moves with its own row's noise.
+        follows = np.abs(values - means[:, None]) > 1e-6 * node.grid.step
+        lags = follows * (1 - np.array([it.alpha for it in trackers]))
+        before, after = (
+            np.where(np.isnan(means), np.nan, own),
+            own + (values - means[:, None]) ** 2 - 2 * lags * white,
+        )
+    else:
+        most = (6 * max(scale_of(means - reference), noise)) ** 2
+        before, after = (
+            np.minimum((means - reference) ** 2, most),
+            np.minimum((values - reference[:, None]) ** 2, most),
+        )
+        after += np.where(np.isnan(means), np.nan, 0)[:, None]
+    rows = ~np.isnan(before)
+    in_block = blocks_of(rows)[rows] == np.arange(BLOCKS)[:, None]
+    before, after = in_block @ before[rows] + 1e-300, in_block @ after[rows]
+    # Each stretch is judged with the gains that the others chose.
+    held_out = after[np.arange(BLOCKS), (after.sum(axis=0) - after).argmin(axis=1)]
+    kept = float(np.clip(held_out.sum() / before.sum(), 0.1, 2))
+    helps = kept < 1 - _LEAST_GAIN and (held_out < before).mean() > 0.7
+    return Tracking(trackers[int(after.sum(axis=0).argmin())], kept, bool(helps))
+
+
+def _tracked(node: Node, trackers: list[Tracker], means: Floats) -> Floats:
+    """Rows x trackers."""
+    builder, grid = ExactBuilder(), node.grid
+    held = builder.state("value", "int32_t", len(trackers))
+    mean, has_data = builder.input(0, "int32_t"), builder.input(1, "uint8_t")
+    held.store(Graph(node, builder).tracked(trackers, mean, held, has_data))
+    words = np.column_stack([np.nan_to_num(means - grid.origin) / grid.step, ~np.isnan(means)])
+    return grid.origin + grid.step * run_exactly(builder.finish([]), words, len(trackers))

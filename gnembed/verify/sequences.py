@@ -1,0 +1,145 @@
+"""Chooses the calls to check a node with, and compares whole sequences with its float model.
+
+A vector holds the state that its call meets, so a sequence whose every call is right is right throughout.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats, Ints
+from gnembed.fixed.program import interpret
+from gnembed.fixed.ranges import LIMITS
+from gnembed.fixed.sequences import with_states
+from gnembed.model.schema import Model
+from gnembed.verify import vectors
+
+_MOST_ROWS = 20_000
+_ROWS_AN_EPISODE, _ROWS_A_FAULT = 160, 60
+_SHORT_SEQUENCES, _SHORT_LENGTH = 64, 32
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Of one output from the float model over a sequence: how far, in the file's units, and how often.
+
+    `share` counts the rows at which it is beyond its deviation bound, or for `used` is not the same.
+    """
+
+    share: float
+    rms: float | None
+    worst: float | None
+
+
+def plan(model: Model, rows: Ints | None, count: int) -> vectors.Plan:
+    """About `count` calls: the data or a simulated log, each sensor alone, and wild inputs and states."""
+    rng = np.random.default_rng(0)
+    logs = [simulated_log(model, count // 4, rng), *([] if rows is None else [rows[: count // 4]])]
+    parts = [
+        *(with_states(model.program, log) for log in logs),
+        _alone(model, count // 4),
+        hard_cases(model, rng, count // 4),
+    ]
+    calls = np.vstack(
+        [*parts, _from_random_states(model, rng, min(_SHORT_SEQUENCES, count // 4 // _SHORT_LENGTH + 1))]
+    )
+    return vectors.Plan("sequences", vectors.in_blocks(calls))
+
+
+def typical(model: Model, rows: Ints | None, count: int) -> Ints:
+    log = simulated_log(model, 8 * count, np.random.default_rng(0)) if rows is None else rows[: 8 * count]
+    return vectors.evenly(with_states(model.program, log), count)
+
+
+def simulated_log(model: Model, count: int, rng: np.random.Generator) -> Ints:
+    """Input words: a signal that wanders and jumps, with each kind of fault in turn."""
+    node, rows = model.node, np.arange(count)
+    trained, reach = node.grid.trained, node.grid.reach * node.grid.step
+    signal = np.sin(rows / 150) + rng.choice([0, 0, 0, 0, 0.3, 3], count // 400 + 1).repeat(400)[:count]
+    x = np.full((count, len(model.inputs)), np.nan)
+    for number, (field, sensor) in enumerate(zip(model.inputs, node.sensors, strict=True)):
+        if sensor:
+            readings = (field.min + field.max) / 2 + np.sinh(
+                np.linspace(-4, 4, 2001)
+            ) * reach / 27 / sensor.calibration.slope
+            values = node.grid.origin + 0.9 * trained * signal + rng.normal(0, sensor.gate / 8, count)
+            x[:, number] = np.interp(values, np.maximum.accumulate(sensor.calibration(readings)), readings)
+    for episode, start in enumerate(range(_ROWS_A_FAULT, count, _ROWS_AN_EPISODE)):
+        number = rng.integers(len(model.inputs))
+        field, stretch = model.inputs[number], x[start : start + _ROWS_A_FAULT]
+        size, faulty = (field.max - field.min) * rng.choice([-0.3, 0.3]), stretch[:, number]
+        faults = faulty[0], faulty + size, faulty + np.linspace(0, size, len(faulty)), np.nan
+        stretch[:, number] = (*faults, faulty + size * (rng.random(len(faulty)) < 0.2))[episode % 5]
+        stretch[-3:] = np.nan if episode % 7 == 6 else stretch[-3:]
+    return model.input_words(x)
+
+
+def hard_cases(model: Model, rng: np.random.Generator, count: int) -> Ints:
+    """Wild fields and typical ones, under any mask, from states of any bits."""
+    fields = np.vstack(
+        [vectors.hard_cases(model.inputs, rng, count // 2), simulated_log(model, count // 2, rng)[:, :-1]]
+    )
+    masks = rng.integers(2**16, size=len(fields)) & rng.choice([0, 0, 0xFFFF], len(fields))
+    return np.column_stack([fields, masks, _random_states(model, rng, len(fields))])
+
+
+def _random_states(model: Model, rng: np.random.Generator, count: int) -> Ints:
+    """Each word is random, or small, or at an end of its type."""
+    box = vectors.Box(*zip(*(LIMITS[ctype] for ctype in model.program.state_words.values()), strict=True))
+    bits = box.random(rng, count)
+    kinds = bits, bits >> rng.integers(16, size=bits.shape), np.where(bits % 2, box.lows, box.highs)
+    return np.asarray(np.choose(rng.integers(len(kinds), size=bits.shape), kinds))
+
+
+def _from_random_states(model: Model, rng: np.random.Generator, count: int) -> Ints:
+    """Short sequences, which show the node finding its way back."""
+    log = simulated_log(model, count * _SHORT_LENGTH, rng).reshape(_SHORT_LENGTH, count, -1, order="F")
+    states, calls = _random_states(model, rng, count), []
+    for words in log:
+        calls.append(np.hstack([words, states]))
+        states = interpret(model.program, calls[-1])[:, len(model.program.results) :]
+    return np.vstack(calls)
+
+
+def _alone(model: Model, count: int) -> Ints:
+    """First calls with one sensor, across its working range: the value is then its calibration."""
+    calls, width = [], len(model.inputs) + 1 + len(model.program.state_words)
+    for number, field in enumerate(model.inputs):
+        points = min(field.high - field.low + 1, max(2, count // len(model.inputs)))
+        calls.append(np.zeros((points, width), np.int64))
+        calls[-1][:, number] = np.linspace(field.low, field.high, points).round()
+        calls[-1][:, len(model.inputs)] = 0xFFFF ^ (1 << number)
+    return np.vstack(calls)
+
+
+def readings(model: Model, words: Ints) -> Floats:
+    """The rows that input words stand for."""
+    count = len(model.inputs)
+    gaps = (words[:, count, None] >> np.arange(count)) & 1 == 1
+    return np.where(gaps, np.nan, words[:, :count] / [field.scale for field in model.inputs])
+
+
+def is_bounded(model: Model, calls: Ints) -> Bools:
+    """The calls that the deviation bounds speak of: first ones, with one sensor, within its working range."""
+    x = readings(model, calls)
+    inside = (x >= [field.min for field in model.inputs]) & (x <= [field.max for field in model.inputs])
+    is_first = ~calls[:, len(model.inputs) + 1 :].any(axis=1)
+    return np.asarray(is_first & ((~np.isnan(x)).sum(axis=1) == 1) & inside.any(axis=1))
+
+
+def differences(model: Model, rows: Ints | None) -> dict[str, Difference]:
+    """Over the data, else over a simulated log. The C has the interpreter's bits, or the check has failed."""
+    words = (
+        simulated_log(model, _MOST_ROWS // 4, np.random.default_rng(0)) if rows is None else rows[:_MOST_ROWS]
+    )
+    results, floats, found = model.run(words), model.predict(readings(model, words)), {}
+    for field, steps in zip(model.outputs, results.T, strict=False):
+        errors = (
+            np.abs(steps - (floats[:, field.source] * field.scale).clip(*LIMITS[field.ctype])) / field.scale
+        )
+        share = float(np.mean(errors > (field.deviation_bound or 0)))
+        sizes = (
+            (None, None) if field.is_discrete else (float(np.sqrt(np.mean(errors**2))), float(errors.max()))
+        )
+        found[field.name] = Difference(share, *sizes)
+    return found
