@@ -9,6 +9,7 @@ from gnembed.arrays import Floats
 from gnembed.training.guards import guard_points, spikes
 from gnembed.training.least_squares import Problem, Solution, noise_variance
 from gnembed.training.parts import PRODUCT, SUM, Parts
+from gnembed.training.trend import polynomial_guards
 
 STIFFNESS = 12.0  # the penalty, in noise variances, on the steepest part that the spacing allows
 RIDGE = 0.2  # the penalty, in noise variances, on an output weight as large as the target's span
@@ -43,6 +44,10 @@ class Curve:
         order = order[~np.any([spikes(x[0, order], target[order]) for target in y], axis=0)]
         self._x, means, self._counts = _binned(x[0, order], y[:, order])
         guard_x, guard_y, self._doubt = guard_points(self._x, means)
+        # Between a few far points, the bank's own shapes guess better than an interpolant does.
+        self._trust = min(len(self._x) / 50, 5)
+        if trend := polynomial_guards(self._x, means, guard_x, self._doubt):
+            (guard_y, self._doubt), self._trust = trend, 5
         self._problem = Problem(
             np.concatenate([self._x, guard_x])[None],
             np.concatenate([means, guard_y], axis=1),
@@ -63,9 +68,7 @@ class Curve:
         points = len(self._x)
         residuals = Solution(self._problem, parts, np.zeros(2 * len(parts))).residuals
         noise = noise_variance(float((residuals**2).sum()) / len(residuals), points, 2 + 3 * len(parts))
-        # Between a few far points, the bank's own shapes guess better than an interpolant does.
-        trust = min(points / 50, 5)
-        guard_weights = noise / (noise / np.median(self._counts) + self._doubt / trust)
+        guard_weights = noise / (noise / np.median(self._counts) + self._doubt / self._trust)
         root_weights = np.sqrt(np.concatenate([self._counts, guard_weights]))
         ridge = self._problem.ridge + RIDGE * noise / self._span**2
         return replace(self._problem, root_weights=root_weights, ridge=ridge), noise

@@ -88,7 +88,8 @@ class _Regression:
     def _lowered_fits(self) -> list[Judged]:
         if self._is_tabled:
             # A table beats any neuron of one input but a straight line.
-            return [fit for fit in self.fits if not fit.curve.parts and self.options.form == "auto"]
+            fits = self.fits if self.options.has_budget else [self.best]
+            return [fit for fit in fits if not fit.curve.parts and self.options.form == "auto"]
         if self.options.has_budget:
             return self.fits
         close = [fit for fit in self.fits if self._float_error(fit) <= CLOSE * self._float_error(self.best)]

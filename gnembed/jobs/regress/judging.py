@@ -18,6 +18,8 @@ SHARE = float(np.sqrt(CLOSE**2 - 1))
 
 # Of a target's span. Around this error, noise-free data stop asking for larger C.
 _NEGLIGIBLE = 5e-5
+# Of a target's span. A fit that passes through its points gets C that comes about this close to it.
+_FAITHFUL = 1e-3
 # A slope's error counts as the error in value that it would cause over this share of the input's span,
 # and as serious at a fortieth of the slope's own size.
 _SLOPE_RUN, _SLOPE_SHARE = 1 / 16, 1 / 40
@@ -64,14 +66,19 @@ class Judged:
         """For each target. A few outliers, or leaving out one of few points, inflate the held-out error."""
         held = rms(self.held_residuals)
         fitted = self.exact(list(range(self.y.shape[1])))[: len(self.held_residuals)]
-        typical = np.clip(
-            2.5 * np.median(np.abs(fitted - self.y[self.fit.held_rows]), axis=0), held / 8, held
-        )
-        return np.asarray(typical)
+        typical = 2.5 * np.median(np.abs(fitted - self.y[self.fit.held_rows]), axis=0)
+        return np.asarray(typical.clip(np.minimum(held / 8, _FAITHFUL * np.ptp(self.y, axis=0)), held))
+
+    @property
+    def _certainty(self) -> float:
+        """Many rows average their noise away, and a curve's table can keep that gain for a few bytes."""
+        if np.count_nonzero(np.ptp(self.points, axis=0)) > 1:
+            return 1.0
+        return float(np.clip(np.sqrt((2 + 3 * self.curve.parts) / len(self.x)) / SHARE / 2, 1 / 8, 1))
 
     def serious_errors(self, sources: list[int]) -> Floats:
         """For each output, the deviation that would count as much as the model's own error."""
-        values = np.hypot(self.typical_error, _NEGLIGIBLE * np.ptp(self.y, axis=0))
+        values = np.hypot(self.typical_error * self._certainty, _NEGLIGIBLE * np.ptp(self.y, axis=0))
         serious = np.concatenate(
             [values, np.outer(values, self.curve.input_gains() / 2 / _SLOPE_RUN).ravel()]
         )[sources]
