@@ -1,7 +1,13 @@
 """The self-test and the per-unit trim that NAME.c carries."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+from gnembed.emit import runtime, trim_program
+from gnembed.emit.function import Function, Section, Statement
+from gnembed.emit.self_test import SelfTest, byte_sum
+from gnembed.emit.trim_record import Record
+from gnembed.fixed.ranges import LIMITS, size_of
 from gnembed.model.schema import Model
 
 
@@ -9,7 +15,36 @@ from gnembed.model.schema import Model
 class Production:
     model: Model
 
+    limits = LIMITS
+    trim_words = trim_program.WORDS
+    source_of = staticmethod(runtime.source_of)
+
+    @cached_property
+    def self_test(self) -> SelfTest:
+        return SelfTest.of(self.model)
+
+    @cached_property
+    def record(self) -> Record:
+        return Record.of(self.model)
+
+    @cached_property
+    def trim(self) -> Function:
+        return Function(trim_program.trim_program(), self.model.name, list(self.trim_words))
+
+    @property
+    def trim_statements(self) -> list[Statement]:
+        return [statement for section in self.trim.sections for statement in section.body]
+
     @property
     def calls(self) -> str:
         """Text that calls each primitive that these functions need."""
-        return ""
+        return " ".join(it.code for it in self.trim_statements) if self.record.entries else ""
+
+    @staticmethod
+    def constants_sum(function: Function) -> int:
+        return byte_sum([*function.tables, *(it for section in function.sections for it in section.members)])
+
+    @staticmethod
+    def row_bytes(section: Section) -> int:
+        """Of a loop's constants, less the padding that may follow them."""
+        return sum(size_of(member.ctype) for member in section.members)

@@ -1,0 +1,95 @@
+"""The files of each format, and what a user does with them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from gnembed.emit import MARK, c_sources, render
+from gnembed.emit.agent import agent_sources
+from gnembed.emit.python_module import python_sources
+from gnembed.model.schema import Model
+from gnembed.model.store import fingerprint
+
+Files = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Format:
+    """`files` gives each text by its relative path. `use` says what to do with them."""
+
+    files: Callable[[Model], Files]
+    use: str
+
+
+def _within(folder: str, files: Files) -> Files:
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+def _rendered(model: Model, templates: Files) -> Files:
+    values = {
+        "model": model,
+        "name": model.name,
+        "prefix": model.name.upper(),
+        "library": _library(model),
+        "stamp": f"{MARK} from {model.name}.json ({fingerprint(model)})",
+    }
+    return {path: render(f"export/{template}.j2", **values) for path, template in templates.items()}
+
+
+def _library(model: Model) -> str:
+    """For where names are shared: an ESP-IDF component named `log` would replace the SDK's own."""
+    return f"gnembed_{model.name}"
+
+
+def _sources(model: Model) -> Files:
+    return c_sources(model) | agent_sources(model)
+
+
+def _headers_apart(model: Model) -> Files:
+    return {
+        f"{'include' if name.endswith('.h') else 'src'}/{name}": it for name, it in _sources(model).items()
+    }
+
+
+def _c(model: Model) -> Files:
+    return c_sources(model) | _within("agent", agent_sources(model))
+
+
+def _with_sketches(manifest: str, model: Model) -> Files:
+    # A sketch lives in a folder of its own name.
+    sketches = {f"{model.name}_{kind}": f"{kind}.ino" for kind in ("example", "verify")}
+    templates = {manifest: manifest} | {f"examples/{name}/{name}.ino": it for name, it in sketches.items()}
+    return _within(model.name, _rendered(model, templates) | _within("src", _sources(model)))
+
+
+def _cmake(model: Model) -> Files:
+    return _within(model.name, _rendered(model, {"CMakeLists.txt": "cmake.txt"}) | _headers_apart(model))
+
+
+def _zephyr(model: Model) -> Files:
+    templates = {"CMakeLists.txt": "zephyr.txt", "Kconfig": "Kconfig", "zephyr/module.yml": "module.yml"}
+    return _within(_library(model), _rendered(model, templates) | _headers_apart(model))
+
+
+def _esp_idf(model: Model) -> Files:
+    templates = {"CMakeLists.txt": "esp-idf.txt", "idf_component.yml": "idf_component.yml"}
+    return _within(_library(model), _rendered(model, templates) | _headers_apart(model))
+
+
+FORMATS = {
+    "c": Format(_c, "Add {name}.h and {name}.c to your firmware. Only `gnembed verify --port` needs agent/."),
+    "arduino": Format(
+        partial(_with_sketches, "library.properties"),
+        "Put {folder} in your sketchbook's libraries/, and open File > Examples > {name}.",
+    ),
+    "platformio": Format(
+        partial(_with_sketches, "library.json"),
+        'Put {folder} in your project\'s lib/, and include "{name}.h".',
+    ),
+    "cmake": Format(_cmake, "Call add_subdirectory() on {folder}, and link to gnembed::{name}."),
+    "zephyr": Format(
+        _zephyr, 'Add the full path of {folder} to EXTRA_ZEPHYR_MODULES, and include "{name}.h".'
+    ),
+    "esp-idf": Format(_esp_idf, 'Put {folder} in your project\'s components/, and include "{name}.h".'),
+    "micropython": Format(python_sources, "Copy it to the board, import it, and call its run()."),
+}
