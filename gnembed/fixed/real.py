@@ -50,10 +50,23 @@ class Real:
         if high >> bits == 0:
             factor = ((1 << bits) - 1) // high
             return replace(unsigned, value=unsigned.value.times(factor), step=unsigned.step / factor)
-        factor = ((1 << (bits + 8)) - 1) // high
-        step = unsigned.step * 256 / factor
+        return unsigned._shrunk(((1 << (bits + 8)) - 1) // high)
+
+    def _shrunk(self, factor: int) -> "Real":
+        """Times `factor` / 256."""
+        step = self.step * 256 / factor
         half = step * 255 / 512
-        return Real(unsigned.value.times(factor, 8), step, unsigned.origin + half, unsigned.error + half)
+        return Real(self.value.times(factor, 8), step, self.origin + half, self.error + half)
+
+    def as_byte(self) -> "Real":
+        """An unsigned real in about seven bits or more, or all that it has, by an AVR's fastest steps."""
+        real = self
+        while real.value.range.high > 0xFEFF:
+            real = real.coarser(8)
+        if real.value.range.high > 0xFE:
+            real = real._shrunk(0xFEFF // real.value.range.high)
+        # Straight after a shift, avr-gcc keeps a byte in two registers, and multiplies by both.
+        return real if real is self else real.counted_from(-1)
 
     def about_zero(self) -> "Real":
         """With no origin, and filling 16 bits, signed if need be."""

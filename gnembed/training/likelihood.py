@@ -12,10 +12,22 @@ from gnembed.training.polish import polish
 NEWTON_WEIGHTS = 400  # with more weights than this, their curvature matrix costs more than it saves
 STEEPEST = 300.0  # of a ramp, per standard deviation of an input: 16 bits still resolve it
 LARGEST = 1000.0
-# A weight's prior is Student's t. These are its scales, and how fast its tails fall.
-GAIN_SCALE, LINEAR_SCALE, MIX_SCALE, BIAS_SCALE = 1.0, 3.0, 10.0, 100.0
-TAIL = 1.0
+_FREELY = 100.0  # the prior's scale for a bias
 _SURE = 1e-4  # a row with less doubt than this adds nothing to the curvature
+
+
+@dataclass(frozen=True)
+class Prior:
+    """Student's t on each weight, by its scale for each kind, and the power by which its tails fall.
+
+    Long tails let a few weights grow large, and the rest vanish. `price` is the nats that a weight must gain.
+    """
+
+    gain: float
+    linear: float
+    mix: float
+    tail: float
+    price: float
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,7 @@ class LabelledRows:
     z: Floats
     y: Ints
     weights: Floats
+    prior: Prior
 
 
 @dataclass(frozen=True)
@@ -76,11 +89,11 @@ class Ramps:
         """Rows x classes."""
         return (self.output @ self.features(z)).T
 
-    def prior_scales(self) -> Floats:
+    def prior_scales(self, prior: Prior) -> Floats:
         """Of the free weights."""
-        hidden, output = np.full_like(self.hidden, GAIN_SCALE), np.full_like(self.output, MIX_SCALE)
-        output[:, : hidden.shape[1]] = LINEAR_SCALE
-        hidden[:, 0] = output[:, 0] = BIAS_SCALE
+        hidden, output = np.full_like(self.hidden, prior.gain), np.full_like(self.output, prior.mix)
+        output[:, : hidden.shape[1]] = prior.linear
+        hidden[:, 0] = output[:, 0] = _FREELY
         return np.append(hidden, output)[self.free]
 
 
@@ -90,7 +103,7 @@ class Likelihood:
     def __init__(self, rows: LabelledRows, ramps: Ramps, scales: Floats | None = None) -> None:
         self.rows, self.ramps = rows, ramps
         self.weights = ramps.flat[ramps.free]
-        self._scales = ramps.prior_scales() if scales is None else scales
+        self._scales = ramps.prior_scales(rows.prior) if scales is None else scales
         self.features = ramps.features(rows.z)
         logits = ramps.output @ self.features
         logits -= logits.max(axis=0)
@@ -99,8 +112,8 @@ class Likelihood:
         self.chances: Floats = np.exp(logits, out=logits)
         totals = self.chances.sum(axis=0)
         self.chances /= totals
-        self.misfit = float(rows.weights @ (np.log(totals) - own_logits))
-        self.loss = self.misfit + TAIL / 2 * float(np.log1p((self.weights / self._scales) ** 2).sum())
+        misfit = rows.weights @ (np.log(totals) - own_logits)
+        self.loss = float(misfit + rows.prior.tail / 2 * np.log1p((self.weights / self._scales) ** 2).sum())
 
     def moved(self, weights: Floats) -> "Likelihood":
         return Likelihood(self.rows, self.ramps.with_free(weights), self._scales)
@@ -119,7 +132,7 @@ class Likelihood:
 
     @cached_property
     def _stiffness(self) -> Floats:
-        return TAIL / (self._scales**2 + self.weights**2)
+        return self.rows.prior.tail / (self._scales**2 + self.weights**2)
 
     @cached_property
     def downhill(self) -> Floats:

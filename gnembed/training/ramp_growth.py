@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
-from gnembed.training.likelihood import GAIN_SCALE, MIX_SCALE, TAIL, Likelihood, Ramps, polished
+from gnembed.training.likelihood import Likelihood, Ramps, polished
 from gnembed.training.swarm import Search
 from gnembed.training.thinning import priced, readers, thinned
 
-PRICE = 0.5  # nats that a weight must gain
 SWARM_ROWS = 500
 SWARM_CLASSES = 5
 _NARROWEST, _WIDEST = 0.15, 5.0  # of a new ramp, in standard deviations of the doubtful rows
@@ -20,6 +19,8 @@ class _Placer:
     """Scores a ramp by one Newton step on its output weights, for the classes that fit worst."""
 
     def __init__(self, point: Likelihood, rng: np.random.Generator) -> None:
+        self._prior = point.rows.prior
+        self._ridge = self._prior.tail / self._prior.mix**2
         misses = np.abs(point.residuals)
         classes = np.argsort(-misses.sum(axis=1))[: 1 if len(misses) == 2 else SWARM_CLASSES]
         chances = point.chances[classes]
@@ -32,7 +33,7 @@ class _Placer:
         residuals = point.residuals[classes][:, kept] / odds[kept]
         features = point.features[point.ramps.masks[1].any(axis=0)][:, kept]
         weighted = features * self._doubts[:, None]
-        grams = weighted @ features.T + np.eye(len(features)) * TAIL / MIX_SCALE**2
+        grams = weighted @ features.T + np.eye(len(features)) * self._ridge
         # Classes x features x rows. A ramp's length along these is what the bank can do already.
         whitening = np.linalg.inv(np.linalg.cholesky(grams))
         self._known = whitening @ weighted
@@ -71,9 +72,9 @@ class _Placer:
             gains, offsets = decode(positions)
             values = (gains @ z + offsets).clip(0, 1)
             old = ((values @ known) ** 2).reshape(len(values), len(self._doubts), -1).sum(axis=2)
-            novel = np.maximum(values**2 @ self._doubts.T - old, 0) + TAIL / MIX_SCALE**2
+            novel = np.maximum(values**2 @ self._doubts.T - old, 0) + self._ridge
             gain = ((values @ self._residuals.T) ** 2 / novel).sum(axis=1)
-            return np.asarray(TAIL * np.log1p((gains / GAIN_SCALE) ** 2).sum(axis=1) - gain)
+            return np.asarray(self._prior.tail * np.log1p((gains / self._prior.gain) ** 2).sum(axis=1) - gain)
 
         (gains,), (offset,) = decode(search(fitness, len(inputs) + 2, rng)[0][None])
         weights = np.zeros(1 + len(self._z))
@@ -103,10 +104,10 @@ def _reopened(ramps: Ramps) -> Ramps:
 
 
 def settled(point: Likelihood) -> Likelihood:
-    return thinned(polished(point.rows, _reopened(point.ramps), 20), PRICE)
+    return thinned(polished(point.rows, _reopened(point.ramps), 20), point.rows.prior.price)
 
 
 def grown(point: Likelihood, search: Search, rng: np.random.Generator) -> Likelihood:
     """The bank with one more part, less whatever it then no longer needs."""
     trials = (polished(point.rows, ramps, 6) for ramps in _trials(point, search, rng))
-    return settled(min(trials, key=lambda it: priced(it, PRICE)))
+    return settled(min(trials, key=lambda it: priced(it, point.rows.prior.price)))

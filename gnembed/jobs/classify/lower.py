@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from gnembed.arrays import Floats
+from gnembed.fixed import ops
 from gnembed.fixed.builder import Value
 from gnembed.fixed.real import Real
 from gnembed.fixed.sums import Precision, Sum
@@ -62,8 +63,12 @@ def lowered_scores(
 
 
 def _input(field: Input, reading: Value, low: float, high: float, bits: int) -> Real:
+    """The reading held within `low..high`, which stands for -1..1."""
     held = msgspec.structs.replace(field, low=round(low * field.scale), high=round(high * field.scale))
-    return normalised_input(held, reading, bits)
+    if bits == 16 or held.low == held.high:
+        return normalised_input(held, reading, bits)
+    offset = reading.window(held.low, held.high).named(f"{field.name}_offset", f"from {held.low}, held")
+    return Real(offset, 2 / (held.high - held.low), -1.0).as_byte().named(f"{field.name}_scaled")
 
 
 def _sum(name: str, weights: Floats, bias: Floats, reals: Sequence[Real], precision: Precision) -> Sum:
@@ -85,12 +90,16 @@ def _ramps(bank: RampBank, inputs: Sequence[Real], widths: Widths) -> list[Real]
     # The bias has half of what the shift drops, so that it rounds to the nearest.
     half, scales = (2**dropped - 1) / 2, tops * 2.0**dropped
     net = _sum("net", gains * scales[:, None], offsets * scales + half, inputs, widths.nets).evaluate(1.0)
-    ramps = (net.value.named("net") >> dropped).clamp(0, tops)
+    ramps = (net.value.named("net") >> dropped).then(ops.Minimum(), tops).then(ops.Maximum(), 0)
     errors, heights = (net.error + half) / scales, tops.astype(np.float64)
     if widths.nets.values == 16:
         factors, narrowed = 0xFFFF // tops, widths.scores.values == 8
         ramps, heights = ramps.times(factors, 8 if narrowed else 0), heights * factors / 256**narrowed
         errors += narrowed / heights
+    else:
+        # A low ramp needs weights of two bytes. Raising it is cheaper, once two classes read it.
+        factors = np.where(np.count_nonzero(bank.mix, axis=0) > 1, 0xFF // tops, 1)
+        ramps, heights = ramps.times(factors), heights * factors
     ramps.named("ramp")
     return [Real(ramps.lane(part), 1 / heights[part], 0.0, errors[part]) for part in range(bank.parts)]
 
