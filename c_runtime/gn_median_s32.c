@@ -1,19 +1,20 @@
-/* The median of the values whose bit is set in the mask. Of two, the nearer to `guess`; of none, `guess`. */
+/* The median of the values whose bit is set in the mask. Of two, the nearer to `guess`; of none, zero. */
 GN_INLINE int32_t gn_median_s32(const int32_t *values, int32_t *sorted, uint16_t mask, int32_t guess)
 {
     uint8_t count = 0u;
+    int32_t *end = sorted;
     for (; mask != 0u; mask >>= 1, values++) {
         if (mask & 1u) {
             const int32_t value = *values;
-            int32_t *place = &sorted[count++];
-            for (; place != sorted && place[-1] > value; place--) {
+            int32_t *place = end++;
+            for (uint8_t before = count++; before > 0u && place[-1] > value; before--, place--) {
                 *place = place[-1];
             }
             *place = value;
         }
     }
     if (count == 0u) {
-        return guess;
+        return 0;
     }
     const int32_t *const middle = &sorted[(uint8_t)(count - 1u) >> 1];
     const int32_t low = middle[0];

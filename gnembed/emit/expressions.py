@@ -45,7 +45,7 @@ class Operand:
 
     @property
     def is_literal(self) -> bool:
-        return self.text.lstrip("(-")[0].isdigit()
+        return self.text.lstrip("(-")[0].isdigit() and "&" not in self.text
 
     def converted(self, ctype: str) -> str:
         if self.is_literal:
@@ -82,8 +82,8 @@ def expression(op: ops.Op, operands: list[Operand], result: Range, table: str = 
     return f"({result.ctype}){text}" if is_call else f"({result.ctype})({text})"
 
 
-def median_type(result: Range) -> CType:
-    return "int16_t" if result.fits("int16_t") else "int32_t"
+def median_type(*ranges: Range) -> CType:
+    return "int16_t" if all(it.fits("int16_t") for it in ranges) else "int32_t"
 
 
 def _common_type(*ranges: Range) -> CType:

@@ -19,6 +19,9 @@ from gnembed.fixed.program import Program, analyse
 from gnembed.fixed.ranges import LIMITS, CType, Range, narrowest, size_of
 from gnembed.model.names import RESERVED, is_reserved, unique
 
+# An AVR reaches only 63 bytes of its frame cheaply. A larger node keeps its arrays in a frame of their own.
+_MOST_LANES_IN_FRAME = 6
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -37,10 +40,14 @@ class Array:
 
 @dataclass
 class Section:
-    """A block as C. A loop reads its constants, `weights`, from an array of structures named `table`."""
+    """A block as C. A loop reads its constants, `weights`, from an array of structures named `table`.
+
+    A node's loop keeps the lane's bit of a mask in a variable named `bit`.
+    """
 
     lanes: int
     table: str = ""
+    bit: str = ""
     weights: dict[int, Array] = field(default_factory=dict)
     before: list[Statement] = field(default_factory=list)
     body: list[Statement] = field(default_factory=list)
@@ -48,6 +55,10 @@ class Section:
     @property
     def counter_type(self) -> CType:
         return narrowest(0, self.lanes)
+
+    @property
+    def bit_type(self) -> CType:
+        return narrowest(0, 1 << self.lanes - 1)
 
     @property
     def members(self) -> list[Array]:
@@ -65,15 +76,28 @@ def _operands_read(op: ops.Op) -> tuple[int, ...]:
 
 
 class Function:
-    """`inputs` are the names of the input fields; `prefix` leads every name at file scope."""
+    """`inputs` are the names of the input fields; `prefix` leads every name at file scope.
+
+    `scratch` declares the arrays that the function is to be handed, as members of `work`.
+    """
 
     def __init__(self, program: Program, prefix: str, inputs: Sequence[str]) -> None:
         self._steps, self._prefix, self._inputs = program.steps, prefix, inputs
         self.ranges = analyse(program)
         self._taken = {"in", "out", "lane", "weights", *RESERVED}
         self._taken |= {f"{prefix}_{suffix}" for suffix in ("run", "input", "output", "status")}
-        if program.stores:
-            self._taken |= {"state", f"{prefix}_state", f"{prefix}_fault"}
+        self._is_node = bool(program.stores)
+        self.scratch: list[str] = []
+        self._has_scratch = any(member.lanes > _MOST_LANES_IN_FRAME for member in program.state)
+        if self._is_node:
+            self._taken |= {
+                "state",
+                "work",
+                f"{prefix}_work",
+                f"{prefix}_step",
+                f"{prefix}_state",
+                f"{prefix}_fault",
+            }
         # The inputs and results have first choice of names.
         named = [step for step, op in enumerate(self._steps) if isinstance(op, ops.Input)]
         self._names = {
@@ -90,6 +114,10 @@ class Function:
             for step, block in homes.items()
             for arg in _operands_read(self._steps[step])
             if self.ranges[arg].lanes > 1 and (homes.get(arg, block) is not block or block.lanes == 1)
+        }
+        # Testing a lane's bit again is cheaper than keeping the outcome.
+        self._bit_tests = {step for step in homes if self._is_bit_test(step)} - {
+            arg for step, block in homes.items() if block.lanes == 1 for arg in self._steps[step].args
         }
         self.sections = [Section(block.lanes) for block in blocks]
         for block, section in zip(blocks, self.sections, strict=True):
@@ -111,8 +139,25 @@ class Function:
         self._taken.add(name)
         return name
 
+    def _is_lane_bit(self, step: int) -> bool:
+        op, lanes = self._steps[step], self.ranges[step].lanes
+        is_constant = self._is_node and lanes > 1 and isinstance(op, ops.Constant)
+        return is_constant and self.ranges[step].lows[:, 0].tolist() == [1 << lane for lane in range(lanes)]
+
+    def _is_bit_test(self, step: int) -> bool:
+        op = self._steps[step]
+        return (
+            isinstance(op, node_ops.Both)
+            and self.ranges[op.args[0]].lanes == 1
+            and self._is_lane_bit(op.args[1])
+        )
+
     def _operand(self, step: int, section: Section) -> Operand:
         op, found = self._steps[step], self.ranges[step]
+        if step in self._bit_tests:
+            return Operand(
+                f"({expression(op, [self._operand(arg, section) for arg in op.args], found)})", found
+            )
         if not isinstance(op, ops.Constant):
             text = self._names[step] + "[lane]" * (step in self._arrays)
             # A total's variable is wide enough for its partial results too.
@@ -120,6 +165,9 @@ class Function:
             return Operand(f"(({found.ctype}){text})" if is_wider else text, found)
         if found.low == found.high:
             return Operand.literal(found.low)
+        if self._is_lane_bit(step):
+            section.bit = section.bit or self._claim("lane_bit")
+            return Operand(section.bit, found)
         section.table = section.table or self._claim(f"{self._prefix}_weights")
         if step not in section.weights:
             entries = list(map(literal, op.values))
@@ -141,7 +189,7 @@ class Function:
             value = self._operand(op.args[1], section).converted(found.ctype)
             section.body.append(Statement(f"{self._member(op.args[0])} = {value};", "", step))
             return
-        if step not in self._read:
+        if step not in self._read or step in self._bit_tests:
             return
         if step not in self._names:
             self._names[step] = self._claim(op.name)
@@ -151,6 +199,15 @@ class Function:
 
         def add(code: str, comment: str = "", to: list[Statement] = section.body) -> None:
             to.append(Statement(code, comment, step))
+
+        def declare(
+            ctype: CType, array: str, count: int, comment: str = "", to: list[Statement] = section.body
+        ) -> str:
+            if not self._has_scratch:
+                add(f"{ctype} {array}[{count}];", comment, to)
+                return array
+            self.scratch.append(f"{ctype} {array}[{count}];")
+            return f"work->{array}"
 
         if isinstance(op, ops.Reduce):
             running = op.running(operands[0].range)
@@ -162,22 +219,23 @@ class Function:
             )
             add(f"{name} = {expression(op.pairwise, [Operand(name, running), *operands], running)};")
         elif isinstance(op, ops.Gather):
-            add(f"{found.ctype} {name}[{found.lanes}];", comment)
+            name = self._names[step] = declare(found.ctype, name, found.lanes, comment)
             for lane, operand in enumerate(operands):
                 add(f"{name}[{lane}] = {operand.converted(found.ctype)};")
         elif is_median:
-            ctype, count = median_type(found), self.ranges[op.args[0]].lanes
-            values, room = self._names.get(op.args[0], ""), self._claim(f"{name}_sorted")
+            ctype, count = median_type(found, operands[1].range), self.ranges[op.args[0]].lanes
+            values, room = (
+                self._names.get(op.args[0], ""),
+                declare(ctype, self._claim(f"{name}_sorted"), count),
+            )
             if not values or self.ranges[op.args[0]].ctype != ctype:
-                values = self._claim(f"{name}_lanes")
-                add(f"{ctype} {values}[{count}];")
+                values = declare(ctype, self._claim(f"{name}_lanes"), count)
                 for lane, text in enumerate(self._lanes(op.args[0])):
                     add(f"{values}[{lane}] = ({ctype}){text};")
             rest = f"{operands[0].converted('uint16_t')}, {operands[1].converted(ctype)}"
             call = Operand(
                 f"gn_median_{SHORT_NAMES[ctype]}({values}, {room}, {rest})", Range.of(*LIMITS[ctype])
             )
-            add(f"{ctype} {room}[{count}];")
             add(f"const {found.ctype} {name} = {call.converted(found.ctype)};", comment)
         elif isinstance(op, ops.Outside) and found.lanes == 1 and (op.args, op.low, op.high) in self._windows:
             # One branch serves the flag and the window. Printed apart, avr-gcc compares twice.
@@ -187,7 +245,7 @@ class Function:
             add(f"uint8_t {name} = 0u;", comment)
             add(f"if ({held} > {op.high - op.low}u) {{ {name} = 1u; {held} = {test.edge}; }}")
         elif step in self._arrays:
-            add(f"{found.ctype} {name}[{found.lanes}];", comment, section.before)
+            name = self._names[step] = declare(found.ctype, name, found.lanes, comment, section.before)
             add(f"{name}[lane] = {self._value(step, operands)};")
         else:
             add(f"const {found.ctype} {name} = {self._value(step, operands)};", comment)

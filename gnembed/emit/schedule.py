@@ -49,7 +49,10 @@ def schedule(program: Program, ranges: Sequence[Range]) -> list[Block]:
 
 
 def _loops(program: Program, ranges: Sequence[Range]) -> dict[int, Block]:
-    """The loop of each step that has one. What needs a loop's outcome waits for a later loop."""
+    """The loop of each step that has one. What needs a loop's outcome waits for a later loop.
+
+    A node's steps keep their order, so that few arrays pass between its loops.
+    """
     stages: list[int] = []
     blocks: dict[tuple[int, int], Block] = {}
     for number, op in enumerate(program.steps):
@@ -57,5 +60,7 @@ def _loops(program: Program, ranges: Sequence[Range]) -> dict[int, Block]:
         stages.append(max(after, default=0))
         lanes = max(ranges[step].lanes for step in (number, *op.args))
         if lanes > 1 and not isinstance(op, ops.Constant | ops.Gather | ops.Lane | node_ops.Median):
+            if program.stores:
+                stages[-1] = max([stages[-1], *(stage for stage, _ in blocks)])
             blocks.setdefault((stages[-1], lanes), Block(lanes, [])).steps.append(number)
     return {step: block for block in blocks.values() for step in block.steps}

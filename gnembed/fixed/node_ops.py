@@ -89,7 +89,7 @@ class Median(Op, frozen=True):
     """The median of the first operand's lanes whose bit is set in the second.
 
     Of two middle values it is the one nearer to the third operand, or the lower if they are as near.
-    With no bit set it is the third operand.
+    With no bit set it is zero.
     """
 
     arity = 3
@@ -100,7 +100,7 @@ class Median(Op, frozen=True):
         ordered, count = np.sort(np.where(votes, values, 2**40), axis=0), votes.sum(axis=0)
         rows = np.arange(len(count))
         low, high = ordered[(count - 1) // 2, rows], ordered[count // 2, rows]
-        return np.where(count == 0, near[:1], np.where(2 * near[:1] > low + high, high, low))
+        return np.where(count == 0, 0, np.where(2 * near[:1] > low + high, high, low))
 
     def bounds(self, *args: Range) -> Range:
         values, mask, near = args
@@ -108,7 +108,7 @@ class Median(Op, frozen=True):
             raise ProgramError(f"{self.name} needs 2 to {MOST_MASKED_LANES} lanes, and one mask")
         if mask.low < 0 or mask.high >> values.lanes:
             raise ProgramError(f"the mask of {self.name} has bits that no lane has")
-        return Range.of(min(values.low, near.low), max(values.high, near.high))
+        return Range.of(min(values.low, 0), max(values.high, 0))
 
 
 Step = AnyOp | State | Store | Both | Equal | Divide | Median

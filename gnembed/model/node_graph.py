@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from gnembed.arrays import Floats
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.builder import Builder, Value
 from gnembed.fixed.exact import applied
-from gnembed.fixed.ranges import LIMITS, CType
+from gnembed.fixed.ranges import LIMITS, CType, narrowest
 from gnembed.model.node_parts import SHAPE_POINTS, Learned, Tracker
 
 NODE_FLAGS = {"DEGRADED": 2, "DISAGREE": 4, "NO_DATA": 8}
@@ -25,7 +26,7 @@ _BIAS_KEPT, _BIAS_GAIN = 240, 63
 FULL_BIAS = GATE * _BIAS_GAIN * 256 // (256 - _BIAS_KEPT)
 # Calibrations are trusted to agree within 1 / 2**3 of the distance that they are extrapolated by.
 _SLACK_BITS = 3
-_SPEED_BITS, _MOST_SPEED = 4, 16000
+_SPEED_BITS, _MOST_SPEED = 4, 15360
 
 
 class Fault(IntEnum):
@@ -49,14 +50,13 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class _Screened:
-    """Lane by lane, but for the masks: `candidates` are present and not stuck, and `voters` are trusted."""
+class Masks:
+    """A bit for each sensor. Each mask is part of the one before: `candidates` are not stuck."""
 
-    levels: Value
-    bias: Value
-    reason: Value
+    given: Value
     candidates: Value
     voters: Value
+    used: Value
 
 
 class Graph:
@@ -87,97 +87,125 @@ class Graph:
         return deviation * self.grid.fineness / self.grid.step
 
     def call(self, levels: Value, given: Value) -> Outcome:
-        """`levels` has each sensor's calibrated reading in steps, and `given` the bits of those that count."""
-        reach = self.grid.reach
-        kept = self.builder.state("value", self._level_type, note="the last fused value")
-        held = kept.clamp(-reach, reach).named("held")
-        seen = self._screened(levels, given)
-        median = seen.levels.then(node_ops.Median(), seen.voters, held).named("median")
-        distance = (seen.levels - median).named("distance")
-        is_candidate = (seen.candidates & self._bits).named("is_candidate")
-        place, is_outlier = self._placed(distance, median)
-        used = is_outlier.select(0, seen.voters & self._bits).named("is_used")
-        weights = used.select(self.weights(place), 0).named("weight")
-        bias = seen.bias.times(_BIAS_KEPT, 8) + (place.times(_BIAS_GAIN) - GATE * _BIAS_GAIN)
-        self._bias.store(is_candidate.select(bias, seen.bias).named("next_bias"))
-        self._fault.store(used.select(Fault.NONE.value, seen.reason).named("next_fault"))
-        majority = used.select(1, (given & self._bits).select(-1, 0)).reduce("sum").named("majority")
-        spread = is_candidate.select(distance.then(ops.Absolute()), 0).reduce("max").named("spread")
-        total = weights.reduce("sum").named("total_weight")
+        """`levels` has each sensor's calibrated reading in steps. `given` has the bits of those that count."""
+        state, everyone = self.builder.state, self.learned.live_mask
+        held = state("value", self._level_type, note="the last fused value")
+        mask_type = narrowest(0, everyone)
+        stuck = state("stuck", mask_type, note="a bit for each sensor that is stuck")
+        strayed = state("strayed", mask_type, note="a bit for each that has long been far from the median")
 
-        value = self._mean(seen.levels, distance, median, weights, total)
+        candidates = (given & self.others(stuck)).named("candidates")
+        trusted = (candidates & self.others(strayed)).named("trusted")
+        lead = self._lead(trusted, candidates).named("trusted_lead")
+        # A minority can never shut the majority out.
+        voters = lead.less(0).select(candidates, trusted).named("voters")
+        is_split = trusted.equals(candidates).select(0, lead.less(1)).named("is_split")
+        median = levels.then(node_ops.Median(), voters, held).named("median")
+
+        distance = (levels - median).named("distance")
+        place, is_near = self._placed(distance, median)
+        is_used = is_near.select(voters & self._bits, 0).named("is_used")
+        weights = is_used.select(self.weights(place), 0).named("weight")
+        total, used = weights.reduce("sum").named("total_weight"), is_used.reduce("sum").named("used")
+        disagree = self._lead(used, given).named("used_lead").less(1).named("disagree")
+        value = self._mean(levels, distance, median, weights, total)
         if self.learned.tracker:
-            value = self.tracked([self.learned.tracker], value, held, seen.voters)
-        kept.store(value)
-        used, disagree = used.reduce("sum").named("used"), majority.less(1).named("disagree")
-        deviation = self.deviation(total)
-        widened = spread.window(0, self._in_fine_steps(self.learned.doubt.blind) // self.grid.fineness)
-        doubt = disagree.select(widened.times(self.grid.fineness), 0).then(ops.Maximum(), deviation)
-        uncertainty = seen.voters.select(doubt, self._in_fine_steps(self.learned.doubt.blind))
-        degraded, split, no_data = NODE_FLAGS.values()
-        flags = disagree.select(degraded | split, used.equals(self.learned.live_mask).select(0, degraded))
-        status = seen.voters.select(flags, degraded | no_data).named("flags")
-        return Outcome(value, uncertainty.named("doubt"), used, status, total)
+            value = self.tracked([self.learned.tracker], value, held, voters)
+        value = voters.select(value, held).named("fused")
+        held.store(value)
 
-    def _in_fine_steps(self, deviation: float) -> int:
-        return round(deviation * self.grid.fineness / self.grid.step)
+        masks = Masks(given, candidates, voters, used)
+        self._name_faults(masks)
+        strays = self._strays(masks, place, strayed)
+        strayed.store(strays)
+        # Standing still is no fault until the others have moved away.
+        stuck.store(
+            (self._overdue(levels, given) & is_split.select(everyone, strays | stuck)).named("now_stuck")
+        )
 
-    def _by_sensor(self, name: str, numbers: Sequence[float]) -> Value:
+        degraded, no_majority, no_data = NODE_FLAGS.values()
+        flags = disagree.select(degraded | no_majority, used.equals(everyone).select(0, degraded))
+        status = voters.select(flags, degraded | no_data).named("flags")
+        blind = round(self.learned.doubt.blind * self.grid.fineness / self.grid.step)
+        return Outcome(
+            value, disagree.select(blind, self.deviation(total)).named("doubt"), used, status, total
+        )
+
+    def others(self, mask: Value) -> Value:
+        """The bits of the working sensors that are not in the mask."""
+        everyone = self.learned.live_mask
+        return (self.builder.constant(everyone) - (mask & everyone)).named(f"not_{mask.name}")
+
+    def _by_sensor(self, name: str, numbers: Sequence[float] | Floats) -> Value:
         return self.builder.constant(self.rounded(np.array(numbers)), name)
 
-    def _screened(self, levels: Value, given: Value) -> _Screened:
-        """Sets aside the sensors that are missing, stuck, or have strayed over the last calls."""
-        state, sensors = self.builder.state, self.learned.lanes
-        last = state("last", self._level_type, len(sensors), "each sensor's last calibrated reading")
-        self._bias = state("bias", "int16_t", len(sensors), "its recent distance from the median")
-        still = state("still", "uint8_t", len(sensors), "calls in which it stood still while another moved")
-        self._fault = fault = state("fault", "uint8_t", len(sensors), "why it was left out")
-        moved = state("moved", "uint8_t", note="whether any reading changed")
-        split = state("split", "uint8_t", note="whether the trusted sensors were no majority")
-
-        present = (given & self._bits).named("is_present")
-        levels = present.select(levels, last.clamp(-self.grid.reach, self.grid.reach)).named("level")
-        same = levels.equals(last).named("is_same")
-        count = same.select(still.then(ops.Minimum(), 254) + (moved & 1), 0).named("next_still")
-        last.store(levels)
-        still.store(count)
-        moved.store(same.reduce("min").named("none_moved").equals(0))
-
-        # A sensor that has strayed must come back to half its limit.
-        limit = self._by_sensor("drift", [it.drift * FULL_BIAS / 256 for it in sensors])
-        limit = fault.less(Fault.OFFSET.value).select(limit, limit >> 1).named("drift_limit")
-        strays = limit.less((self._bias >> 8).then(ops.Absolute())).named("strays")
-        # Standing still is no fault until the others have moved away.
-        in_doubt = strays | fault.equals(Fault.STUCK.value) | split
-        overdue = self._by_sensor("patience", [it.patience for it in sensors]).less(count)
-        stuck = overdue.select(in_doubt, 0).named("is_stuck")
-        how = fault.outside(Fault.SPIKE.value, Fault.OFFSET.value).select(
-            Fault.DRIFT.value, Fault.OFFSET.value
+    def _count(self, mask: Value) -> Value:
+        lanes = len(self.learned.sensors)
+        ones = ops.Interpolate(table=tuple(it.bit_count() for it in range(1 << min(lanes, 4))), bits=0)
+        nibbles = [mask] if lanes <= 4 else [(mask & 15 << low) >> low for low in range(0, lanes, 4)]
+        return reduce(
+            Value.__add__, (it.then(ones).named("ones", "The bits set in a number") for it in nibbles)
         )
-        reason = stuck.select(Fault.STUCK.value, strays.select(how.named("how"), Fault.SPIKE.value))
-        reason = present.select(reason, Fault.MISSING.value).named("reason")
 
-        candidate = stuck.select(0, present).named("candidate")
-        candidates = candidate.reduce("sum").named("candidates")
-        trusted = strays.select(0, candidate).reduce("sum").named("trusted")
-        balance = candidate.select(strays.select(-1, 1), 0).reduce("sum").named("balance")
-        split.store(trusted.equals(candidates).select(0, balance.less(1)))
-        # A minority can never shut the majority out.
-        voters = balance.less(0).select(candidates, trusted).named("voters")
-        return _Screened(levels, stuck.select(0, self._bias).named("kept_bias"), reason, candidates, voters)
+    def _lead(self, some: Value, among: Value) -> Value:
+        """By how many the sensors of a mask outnumber the rest of a larger one."""
+        return self._count(some).times(2) - self._count(among)
 
     def _placed(self, distance: Value, median: Value) -> tuple[Value, Value]:
-        """Each reading's place across its gate, and whether it lies outside."""
+        """Each reading's place across its gate, and whether it lies within."""
         trained = round(self.grid.trained / self.grid.step)
-        slack = (median.then(ops.Absolute()).window(trained, self.grid.reach) >> _SLACK_BITS).named("slack")
-        excess = distance - distance.clamp(self.builder.constant(0) - slack, slack)
-        gains = self._by_sensor(
-            "per_gate", [256 * GATE * self.grid.step / it.gate for it in self.learned.lanes]
+        slack = ((median.then(ops.Absolute()) - trained).then(ops.Maximum(), 0) >> _SLACK_BITS).named("slack")
+        excess = (distance.then(ops.Absolute()) - slack).clamp(0, LIMITS["int16_t"][1]).named("excess")
+        gains = [256 * GATE * self.grid.step / it.gate for it in self.learned.lanes]
+        scaled = excess.times(self._by_sensor("per_gate", gains), 8).named("scaled")
+        part = scaled.then(ops.Minimum(), GATE - 1).named("part")
+        place = distance.less(0).select(self.builder.constant(GATE) - part, part + GATE)
+        return place.named("place"), scaled.less(GATE).named("is_near")
+
+    def _name_faults(self, masks: Masks) -> None:
+        is_used = masks.used & self._bits
+        fault = self.builder.state("fault", "uint8_t", len(self.learned.sensors), "why each was left out")
+        # An offset begins as a spike, and a drift begins within the gate.
+        has_jumped = fault.equals(Fault.SPIKE.value) | fault.equals(Fault.OFFSET.value)
+        reason = has_jumped.select(Fault.OFFSET.value, Fault.DRIFT.value)
+        reason = (masks.voters & self._bits).select(Fault.SPIKE.value, reason)
+        reason = (masks.candidates & self._bits).select(reason, Fault.STUCK.value)
+        reason = (masks.given & self._bits).select(reason, Fault.MISSING.value)
+        fault.store(is_used.select(Fault.NONE.value, reason).named("reason"))
+
+    def _strays(self, masks: Masks, place: Value, strayed: Value) -> Value:
+        """The sensors whose mean place is past their limit. One that has strayed must come back to half of it."""
+        sensors = self.learned.lanes
+        bias = self.builder.state(
+            "bias", "int16_t", len(sensors), "each one's recent distance from the median"
         )
-        scaled = excess.clamp(*LIMITS["int16_t"]).times(gains, 8).named("scaled")
-        return scaled.window(-GATE, GATE - 1).named("place"), scaled.outside(-GATE, GATE - 1).named(
-            "is_outlier"
+        updated = bias.times(_BIAS_KEPT, 8) + (place.times(_BIAS_GAIN) - GATE * _BIAS_GAIN)
+        # A gap leaves it as it was. A stuck sensor starts afresh, so that it is back as soon as it moves.
+        updated = (masks.candidates & self._bits).select(updated, (masks.given & self._bits).select(0, bias))
+        bias.store(updated.named("next_bias"))
+        limit = self._by_sensor("drift", [it.drift * FULL_BIAS / 256 for it in sensors])
+        limit = (strayed & self._bits).select(limit >> 1, limit).named("drift_limit")
+        return (
+            limit.less((updated >> 8).then(ops.Absolute()))
+            .select(self._bits, 0)
+            .reduce("sum")
+            .named("strays")
         )
+
+    def _overdue(self, levels: Value, given: Value) -> Value:
+        """The sensors that have stood still for unusually many calls in which another moved."""
+        state, sensors = self.builder.state, self.learned.lanes
+        last = state("last", self._level_type, len(sensors), "its last calibrated reading")
+        still = state("still", "uint8_t", len(sensors), "calls in which it stood still while another moved")
+        moved = state("moved", "uint8_t", note="whether any reading changed")
+        latest = (given & self._bits).select(levels, last).named("latest")
+        last.store(latest)
+        same = latest.equals(last).named("is_same")
+        count = same.select(still.then(ops.Minimum(), 254) + (moved & 1), 0).named("next_still")
+        still.store(count)
+        moved.store(same.select(0, 1).reduce("max").named("any_moved"))
+        patience = self._by_sensor("patience", [it.patience for it in sensors])
+        return patience.less(count).select(self._bits, 0).reduce("sum").named("overdue")
 
     def _mean(self, levels: Value, distance: Value, median: Value, weights: Value, total: Value) -> Value:
         """Of unsigned 16-bit terms: the levels where they fit, else their distances from the median."""
@@ -186,7 +214,7 @@ class Graph:
         terms = levels + reach if is_narrow else distance.window(-NARROW_REACH, NARROW_REACH)
         moment = terms.times(weights).reduce("sum").named("moment")
         quotient = (moment + self.half(total)).then(node_ops.Divide(), total).named("quotient")
-        mean = quotient.window(0, 2 * min(reach, NARROW_REACH)) - min(reach, NARROW_REACH)
+        mean = quotient.then(ops.Minimum(), 2 * min(reach, NARROW_REACH)) - min(reach, NARROW_REACH)
         mean = mean if is_narrow else (median + mean).clamp(-reach, reach)
         return total.select(mean, median).named("mean")
 
@@ -195,19 +223,24 @@ class Graph:
         return 0
 
     def tracked(self, trackers: Sequence[Tracker], mean: Value, held: Value, has_data: Value) -> Value:
-        """Several trackers run side by side, for training to choose among them."""
+        """Several trackers, of one jump, run side by side for training to choose among them."""
         speed = self.builder.state("speed", "int16_t", len(trackers), "the tracker's change a call")
         running = self.builder.state("running", "uint8_t", note="whether the last call had data")
         running.store(has_data.select(1, 0))
-        jump = self._by_sensor("jump", [min(it.jump / self.grid.step, MOST_JUMP) for it in trackers])
-        back = self.builder.constant(0) - jump
-        change = speed.clamp(-_MOST_SPEED, _MOST_SPEED).named("change")
-        miss = (mean - (held + (change >> _SPEED_BITS))).named("miss")
-        limited = miss.clamp(back, jump)
-        follows = running.select(has_data.select(limited.equals(miss), 0), 0).named("follows")
-        betas = self._by_sensor("beta", [256 * it.beta for it in trackers])
-        lags = self._by_sensor("lag", [256 * (1 - it.alpha) for it in trackers])
-        speed.store(
-            follows.select(change + limited.times(1 << _SPEED_BITS).times(betas, 8), 0).named("next_speed")
+        reach, jump = self.grid.reach, min(round(trackers[0].jump / self.grid.step), MOST_JUMP)
+        change = speed.window(-_MOST_SPEED, _MOST_SPEED).named("change")
+        expected = (
+            held.window(-reach, reach) + (change >> _SPEED_BITS) - (reach + (_MOST_SPEED >> _SPEED_BITS))
         )
-        return follows.select(mean - limited.times(lags, 8), mean).named("tracked")
+        miss = (mean - expected.named("expected")).named("miss")
+        follows = miss.outside(-jump, jump).select(0, running).named("follows")
+
+        def share_of_miss(name: str, shares: Floats, times: int, less: int = 0) -> Value:
+            """Counted from the least miss, since an unsigned product is the cheaper."""
+            product = miss.window(-jump, jump).times(times).times(self._by_sensor(name, 256 * shares), 8)
+            return product - self._by_sensor(f"{name}_of_none", jump * times * shares + less)
+
+        alphas, betas = np.array([(it.alpha, it.beta) for it in trackers]).T
+        faster = change + share_of_miss("beta", betas, 1 << _SPEED_BITS, _MOST_SPEED)
+        speed.store(follows.select(faster, 0).named("next_speed"))
+        return follows.select(mean - share_of_miss("lag", 1 - alphas, 1), mean).named("tracked")

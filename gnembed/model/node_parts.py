@@ -76,7 +76,7 @@ class Tracker(Struct, frozen=True):
 
 
 class Doubt(Struct, frozen=True):
-    """The variance is `shared + own / (the weights used)`. With no data the deviation is `blind`."""
+    """The variance is `shared + own / (the weights used)`. With no data or no majority the deviation is `blind`."""
 
     shared: Annotated[float, Meta(ge=0)]
     own: Positive

@@ -40,7 +40,7 @@ class _Line:
     def offset(self, reading: Value) -> Value:
         held = reading.window(self.low, self.high)
         counted = reading.builder.constant(self.high - self.low) - held if self.falls else held
-        return (counted >> self.dropped).named(f"{reading.name}_offset")
+        return (counted >> self.dropped).times(self.boost).named(f"{reading.name}_offset")
 
 
 def _line(field: Input, calibration: Calibration, grid: Grid, room: int) -> _Line:
@@ -119,7 +119,7 @@ class Levels:
         offsets = builder.gather(
             [line.offset(it) for line, it in zip(lines, readings, strict=True)], "offsets"
         )
-        straight = (offsets.times(lanes("boost")).times(lanes("gain"), 16) + lanes("start")).named("straight")
+        straight = (offsets.times(lanes("gain"), 16) + lanes("start")).named("straight")
         reach = self._grid.reach
         return (
             (straight + self._bend(straight) if self._bent else straight)

@@ -49,12 +49,16 @@ class _Quantised(Graph):
         def exact(totals: Ints) -> Floats:
             return self.exact_deviation(totals.astype(np.float64))
 
-        low, high = math.floor(self.least_total), math.ceil(sum(it.weight for it in self.learned.live))
+        low, high = 0, math.ceil(sum(it.weight for it in self.learned.live))
         least = float(exact(np.array([high]))[0])
         tabulator = Tabulator(
-            exact, low, high, weight=lambda at: exact(at) ** -2 / (at + 1), limits=(1, LIMITS["uint16_t"][1])
+            exact,
+            low,
+            high,
+            weight=lambda at: exact(at) ** -2 / (at + self.least_total),
+            limits=(1, LIMITS["uint16_t"][1]),
         )
-        typical = math.sqrt(least * float(exact(np.array([math.sqrt(high * (low + 1))]))[0]))
+        typical = math.sqrt(least * float(exact(np.array([math.sqrt(high * self.least_total)]))[0]))
         layouts = tabulator.layouts(max(_DOUBT_TOLERANCE * typical, 0.4))
         # Finding a cell takes about 30 bytes more with regions, and as much again with 16 bits of fraction.
         layout = min(
@@ -70,8 +74,9 @@ def lowered(
     readings, _ = read_inputs(inputs)
     builder, grid = readings[0].builder, learned.grid
     missing = builder.input(len(inputs), "uint16_t", "absent")
-    given = (builder.constant(learned.live_mask) - (missing & learned.live_mask)).named("given")
-    outcome = _Quantised(learned, builder).call(levels.lowered(readings), given)
+    graph = _Quantised(learned, builder)
+    given = graph.others(missing).named("given")
+    outcome = graph.call(levels.lowered(readings), given)
     flags = (
         it.outside(field.low, field.high).select(1 << n, 0)
         for n, (it, field) in enumerate(zip(readings, inputs, strict=True))
@@ -94,6 +99,8 @@ def lowered(
 def _rescaled(value: Value, ratio: float) -> Value:
     """By a whole number, or by one over a power of two."""
     if ratio > 0.75:
-        return value.times(round(ratio))
+        # An unsigned product is the cheaper.
+        least = min(value.range.low, 0) if ratio > 1.5 and value.range.fits("int16_t") else 0
+        return (value - least).times(round(ratio)) + least * round(ratio)
     bits = round(-math.log2(ratio))
     return (value + (1 << bits - 1)) >> bits

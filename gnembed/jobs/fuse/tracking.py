@@ -15,8 +15,8 @@ from gnembed.model.node_parts import Tracker
 _ALPHAS = 0.125, 0.1875, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875
 # Times the beta that is best for a signal whose speed wanders at random.
 _BETAS = 0.0, 0.3, 1.0
-# In deviations of what the tracker misses by. A real step of this size passes at once.
-_JUMP = 4.5
+# In deviations of the noise. A real step beyond this passes at once.
+_JUMP = 5
 _LEAST_GAIN = 0.06
 
 
@@ -36,10 +36,10 @@ def best_tracking(node: Node, means: Floats, reference: Floats | None, white: fl
     """
     rough = scale_of(np.diff(present(means), 2)) / np.sqrt(6)
     noise = max(min(rough, 2 * np.sqrt(own)), np.sqrt(white), node.grid.step)
+    jump = min(round(_JUMP * noise / node.grid.step), MOST_JUMP) * node.grid.step
     trackers = [
         Tracker(alpha, round(256 * beta * alpha**2 / (2 - alpha)) / 256, jump)
         for alpha, beta in product(_ALPHAS, _BETAS)
-        for jump in [float(min(_JUMP * noise / np.sqrt(1 - alpha / 2), MOST_JUMP * node.grid.step))]
     ]
     values = _tracked(node, trackers, means)
     if reference is None:
@@ -72,6 +72,6 @@ def _tracked(node: Node, trackers: list[Tracker], means: Floats) -> Floats:
     builder, grid = ExactBuilder(), node.grid
     held = builder.state("value", "int32_t", len(trackers))
     mean, has_data = builder.input(0, "int32_t"), builder.input(1, "uint8_t")
-    held.store(Graph(node, builder).tracked(trackers, mean, held, has_data))
+    held.store(has_data.select(Graph(node, builder).tracked(trackers, mean, held, has_data), held))
     words = np.column_stack([np.nan_to_num(means - grid.origin) / grid.step, ~np.isnan(means)])
     return grid.origin + grid.step * run_exactly(builder.finish([]), words, len(trackers))
