@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TOOLS := $(CURDIR)/.venv/tools
 
 # The tests run side by side, a process to a core.
 test: export OPENBLAS_NUM_THREADS := 1
+test: export PATH := $(PATH):$(TOOLS)/micropython/bin:$(TOOLS)/platformio/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint tools
 
 demo: .venv/.installed
 	$(BIN)/gnembed demo
@@ -16,6 +18,13 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# For the tests of `gnembed export`, which skip without them. Needs micromamba.
+tools: | $(BIN)/pip
+	test -x "$(TOOLS)/micropython/bin/micropython" || \
+	    micromamba create --quiet --yes --prefix "$(TOOLS)/micropython" --channel conda-forge micropython
+	$(PYTHON) -m venv "$(TOOLS)/platformio"
+	"$(TOOLS)/platformio/bin/pip" install --quiet --disable-pip-version-check "platformio>=6.2"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

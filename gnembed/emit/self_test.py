@@ -19,7 +19,7 @@ from gnembed.model.schema import Model
 _MULTIPLIER = 0x01000193
 _SPREAD, _SCOUTS, _BOUNDARIES = 6, 48, 6
 # How far a node's readings lie from agreement, call by call, in 4096ths of their ranges.
-_SCATTER = 0, 1, 4, 16, 64
+_SCATTER = 0, 1, 6, 36, 216
 
 
 @dataclass(frozen=True)
@@ -108,16 +108,16 @@ def _bisected(starts: Ints, ends: Ints, is_like_start: Callable[[Ints], Bools]) 
 
 
 def _sequence(model: Model) -> Ints:
-    """Sensors that agree, then scatter, at three levels; a spike, a gap and no data; the types' ends."""
+    """Sensors agree, then scatter, at three levels. Then a spike, a split, a gap, no data, the types' ends."""
     count = len(model.inputs)
     spans = np.array([field.high - field.low for field in model.inputs])
     signs = (np.arange(count) + np.arange(len(_SCATTER))[:, None]) % 3 - 1
     scatter = signs * -(-spans * np.array(_SCATTER)[:, None] // 4096)
     levels = _agreeing(model)
     spiked = levels[-1] + spans // 4 * (np.arange(count) == 0)
-    readings = np.vstack(
-        [*(level + scatter for level in levels), spiked, *levels[[-1, -1]], _type_ends(model)]
-    )
+    split = levels[np.arange(count) % len(levels), np.arange(count)]
+    faulty = [spiked, split, levels[-1], levels[-1]]
+    readings = np.vstack([*(level + scatter for level in levels), *faulty, _type_ends(model)])
     missing = np.zeros(len(readings), np.int64)
     missing[-4:-2] = 1, (1 << count) - 1
     return np.column_stack([readings.clip(*_type_ends(model)), missing])

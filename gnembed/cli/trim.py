@@ -1,0 +1,147 @@
+"""`gnembed trim`: a record for each built unit, as CSV."""
+
+import argparse
+import csv
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from gnembed.arrays import Ints
+from gnembed.cli.sensors import sensor_readings
+from gnembed.cli.text import printable, spreadsheet_text
+from gnembed.emit.text import figure
+from gnembed.emit.trim_program import UNITY
+from gnembed.errors import InputError
+from gnembed.model.schema import Model
+from gnembed.model.store import load
+from gnembed.pipeline.folder import write_together
+from gnembed.reading import Column, Table, read_table
+from gnembed.reading.notes import counted
+from gnembed.reading.readings import readings_in
+from gnembed.trim import OK, Batch, record_of, trim_units
+from gnembed.trim.family import LEAST_FAMILY
+from gnembed.trim.fit import LEAST_SPREAD, Fit
+
+# A comment would trouble whatever reads the CSV, so these mark it as gnembed's.
+_HEADINGS = "unit", "gnembed_record", "verdict"
+_FIGURES = "points", "gain", "offset", "error_before", "error_after"
+_UNITS_LISTED = 10
+
+
+def run(arguments: argparse.Namespace) -> None:
+    model = load(arguments.model)
+    record = record_of(model)
+    path = Path(arguments.folder or Path(arguments.model).parent, f"{model.name}_trim.csv")
+    _refuse_foreign(path)
+    table = read_table(arguments.data, arguments.missing)
+    by, inputs = table.find(arguments.by), [table.find(field.column) for field in model.inputs]
+    references = _references(model, table, arguments.reference)
+    if by in [*inputs, *references]:
+        raise InputError(f"{by.label!r} holds readings. Give --by the column that names each unit.")
+    names, units = _units(by)
+    is_named = units >= 0
+    x = (sensor_readings if model.is_node else readings_in)(table, inputs)[is_named]
+    wanted = readings_in(table, references)[is_named]
+    batch = trim_units(model, x, wanted, units[is_named])
+    if not any(batch.records):
+        raise InputError(
+            f"no unit can be trimmed. For {names[0]!r}: {batch.verdicts[0][:160]}.\n"
+            "Check that the columns are those of the training log, and in the same units."
+        )
+    write_together(path.parent, {path.name: _sheet(names, batch)})
+    gaps = np.isnan(x).any(axis=1) | np.isnan(wanted).any(axis=1)
+    left_out = {
+        "name no unit": int((~is_named).sum()),
+        "have an empty cell, which is left out": int(gaps.sum()),
+    }
+    lines = [
+        *_summary(names, batch),
+        *(("note", note) for note in table.notes),
+        *(("note", f"{count:,} of the rows {cause}") for cause, count in left_out.items() if count),
+        ("wrote", f"{path}, with records of {record.size} bytes for {model.name}_trim"),
+    ]
+    print("\n".join(f"{label:<7}{printable(text)}" for label, text in lines))
+
+
+def _refuse_foreign(path: Path) -> None:
+    start = ",".join(_HEADINGS).encode()
+    if os.path.lexists(path) and not (path.is_file() and path.read_bytes().startswith(start)):
+        raise InputError(
+            f"{str(path)!r} was not written by gnembed, so it will not be overwritten. "
+            "Move it, or choose another folder with -o."
+        )
+
+
+def _references(model: Model, table: Table, asked: str | None) -> list[Column]:
+    """The true value's column, for each entry of the record."""
+    record = record_of(model)
+    if record.is_for_outputs and len(record.entries) > 1:
+        if asked:
+            raise InputError("this model has several targets. Leave out --reference, and give each a column.")
+        return [table.find(entry.field.column) for entry in record.entries]
+    if asked:
+        return [table.find(asked)] * len(record.entries)
+    target = record.entries[0].field.column if record.is_for_outputs else model.scores[0].column
+    remedy = "Give the column of true values with --reference COL."
+    if target in (field.column for field in model.inputs):
+        raise InputError(f"this model was trained without a reference, and a trim needs one. {remedy}")
+    try:
+        return [table.find(target)] * len(record.entries)
+    except InputError as error:
+        raise InputError(f"{error}\n{remedy}") from None
+
+
+def _units(by: Column) -> tuple[list[str], Ints]:
+    """The units in the order of the file, and each row's unit: -1 for none. 007 and 7 are different units."""
+    numbers: dict[str, int] = {}
+    units = [numbers.setdefault(text, len(numbers)) if text else -1 for text in map(str.strip, by.texts())]
+    if not numbers:
+        raise InputError(f"{by.label!r} is empty. Give --by the column that names each unit.")
+    return list(numbers), np.array(units)
+
+
+def _sheet(names: list[str], batch: Batch) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    prefixes = [f"{fit.field.name}_" * (len(batch.fits) > 1) for fit in batch.fits]
+    writer.writerow([*_HEADINGS, *(prefix + it for prefix in prefixes for it in _FIGURES)])
+    records = (record.hex().upper() for record in batch.records)
+    figures = (column for fit in batch.fits for column in _figures(fit))
+    writer.writerows(zip(map(spreadsheet_text, names), records, batch.verdicts, *figures, strict=True))
+    return text.getvalue()
+
+
+def _figures(fit: Fit) -> Iterator[list[str]]:
+    yield list(map(str, fit.count.tolist()))
+    in_units = (steps / fit.field.scale for steps in (fit.offset, fit.before, fit.after))
+    for values in (fit.gain / UNITY, *in_units):
+        yield ["" if fault else f"{it:.10g}" for it, fault in zip(values.tolist(), fit.fault, strict=True)]
+
+
+def _summary(names: list[str], batch: Batch) -> Iterator[tuple[str, str]]:
+    flagged = [unit for unit, verdict in enumerate(batch.verdicts) if verdict != OK]
+    lacking = batch.records.count(b"")
+    tally = f"{len(names):,}, of which {len(flagged):,} flagged"
+    yield "units", tally + f", {lacking:,} of them with no record" * (lacking > 0)
+    for fit in batch.fits:
+        is_fit = fit.fault == ""
+        before, after = (errors[is_fit] / fit.field.scale for errors in (fit.before, fit.after))
+        yield (
+            "error",
+            f"{fit.field.name}, at the references: the median unit {figure(float(np.median(before)))} -> "
+            f"{figure(float(np.median(after)))}, the worst {figure(before.max())} -> {figure(after.max())}",
+        )
+    yield from (("flag", f"{names[unit]!r}: {batch.verdicts[unit]}") for unit in flagged[:_UNITS_LISTED])
+    if len(flagged) > _UNITS_LISTED:
+        yield "flag", f"and {len(flagged) - _UNITS_LISTED:,} more"
+    has_record = np.array([bool(record) for record in batch.records])
+    if alone := int((has_record & ~np.any([fit.has_gain for fit in batch.fits], axis=0)).sum()):
+        why = f"a gain needs references over {LEAST_SPREAD:.0%} of the range apart"
+        yield "note", f"{counted(alone, 'unit')} got an offset alone: {why}"
+    if all((fit.count <= 1 + fit.has_gain).all() for fit in batch.fits):
+        yield "note", "no unit has a point to spare, so the errors after the trim show only rounding"
+    if has_record.sum() < LEAST_FAMILY:
+        yield "note", f"it takes {LEAST_FAMILY} units to tell which are out of family"

@@ -1,0 +1,50 @@
+"""Finds the units that are unlike the rest, by medians, so that bad units cannot hide one another."""
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats
+from gnembed.emit.trim_program import UNITY
+from gnembed.trim.fit import Fit
+
+LEAST_FAMILY = 3
+# The chance that one test flags any unit of a batch whose spread is normal.
+_FALSE_ALARM = 0.01
+# For normal data: the median distance in deviations, and what a unit is worth to that estimate.
+_MEDIAN_DISTANCE, _EFFICIENCY = 0.6745, 0.37
+
+
+def outsiders(fit: Fit) -> dict[str, Bools]:
+    """Each remark, and the units that it holds for."""
+    is_fit = fit.fault == ""
+    if not is_fit.any():
+        return {}
+    gain = np.where(is_fit, fit.gain / UNITY, np.nan)
+    # A unit's error where the batch was measured. At zero, it would only repeat the gain.
+    pivot = np.median(fit.centre[is_fit])
+    error = (pivot - fit.offset) / gain - pivot
+    tilt = np.where(fit.has_gain, np.log(gain), np.nan) * np.median(
+        fit.reach[fit.has_gain | ~fit.has_gain.any()]
+    )
+    return {
+        "gain out of family": _is_far(_from_median(tilt)),
+        "offset out of family": _is_far(_from_median(error)),
+        "scatter out of family": _is_far(np.where(is_fit, fit.scatter, np.nan)),
+    }
+
+
+def _from_median(values: Floats) -> Floats:
+    known = values[~np.isnan(values)]
+    return np.abs(values - np.median(known)) if len(known) else values
+
+
+def _is_far(distances: Floats) -> Bools:
+    """Distances are in steps. Few units say little of their spread, so Student's t then widens the limit."""
+    from scipy.special import stdtrit
+
+    known = distances[~np.isnan(distances)]
+    if len(known) < LEAST_FAMILY:
+        return np.zeros(len(distances), bool)
+    # Rounding alone makes like units differ by up to a step.
+    deviation = max(float(np.median(known)) / _MEDIAN_DISTANCE, 0.5)
+    limit = -stdtrit(1 + _EFFICIENCY * (len(known) - 1), _FALSE_ALARM / (2 * len(known)))
+    return np.asarray(distances > limit * deviation)

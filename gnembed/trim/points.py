@@ -1,0 +1,69 @@
+"""What a field held at each reference point, and what it should have held."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnembed.arrays import Bools, Floats, Ints
+from gnembed.emit.self_test import spread
+from gnembed.emit.trim_record import Record
+from gnembed.fixed.ranges import LIMITS
+from gnembed.model.fields import Field, Input
+from gnembed.model.node import Node
+from gnembed.model.node_parts import Calibration
+from gnembed.model.schema import STATUS_FLAGS, Model
+
+
+@dataclass(frozen=True)
+class Points:
+    """Row by row, in the field's steps. `wanted` is NaN where a cell is empty. `span` is the field's range.
+
+    A stray reading is one that the C holds at an edge, so it says nothing of the unit's error.
+    """
+
+    field: Field
+    held: Ints
+    wanted: Floats
+    is_stray: Bools
+    span: float
+
+
+def points_of(model: Model, record: Record, x: Floats, references: Floats) -> Iterator[Points]:
+    return (_of_outputs if record.is_for_outputs else _of_inputs)(model, record, x, references)
+
+
+def _of_outputs(model: Model, record: Record, x: Floats, references: Floats) -> Iterator[Points]:
+    results, spans = model.run(model.input_words(np.nan_to_num(x))), np.ptp(model.run(spread(model, 256)), 0)
+    is_stray, has_gap = results[:, -1] & STATUS_FLAGS["OUT_OF_RANGE"] != 0, np.isnan(x).any(axis=1)
+    places = {field.name: place for place, field in enumerate(model.outputs)}
+    for entry, reference in zip(record.entries, references.T, strict=True):
+        place, wanted = places[entry.field.name], np.where(has_gap, np.nan, reference * entry.field.scale)
+        yield Points(entry.field, results[:, place], wanted, is_stray, float(spans[place]))
+
+
+def _of_inputs(model: Model, record: Record, x: Floats, references: Floats) -> Iterator[Points]:
+    for number, field in enumerate(model.inputs):
+        readings, wanted = x[:, number], references[:, number]
+        if isinstance(model.neuron, Node):
+            sensor = model.neuron.sensors[number]
+            if sensor is None:
+                # The node never reads it. One point with no error leaves it as it is.
+                readings = wanted = np.full(len(x), field.min)
+            else:
+                wanted = _reading_for(wanted, sensor.calibration, field)
+        held = field.to_steps(np.nan_to_num(readings))
+        is_saturated = np.isin(held, LIMITS[field.ctype]) & ((held < field.low) | (held > field.high))
+        wanted = np.where(np.isnan(readings), np.nan, wanted * field.scale)
+        yield Points(field, held, wanted, is_saturated, field.high - field.low)
+
+
+def _reading_for(values: Floats, calibration: Calibration, field: Input) -> Floats:
+    """What the sensor that the node was trained on would have read."""
+    if calibration.bend is None:
+        return (values - calibration.offset) / calibration.slope
+    ends = np.array(LIMITS[field.ctype]) / field.scale
+    readings = np.unique([*np.linspace(*calibration.bent_range, 2**14), *ends])
+    sign = np.sign(calibration.slope)
+    rising = np.maximum.accumulate(sign * calibration(readings))
+    return np.asarray(np.interp(sign * values, rising, readings))
