@@ -1,0 +1,27 @@
+"""The `verify --port` command."""
+
+import argparse
+import json
+
+from gnembed.board.check import verify_on_board
+from gnembed.cli.job import _progress
+from gnembed.cli.text import printable
+from gnembed.cli.verify import _described
+from gnembed.errors import CheckError
+from gnembed.model.store import fingerprint, load
+
+
+def run(arguments: argparse.Namespace) -> None:
+    model = load(arguments.model)
+    with _progress() as progress:
+        checked = verify_on_board(model, arguments.port, arguments.baud, progress)
+    report = checked.report
+    if arguments.json:
+        extras = {"files": None, "fingerprint": fingerprint(model), "resent": checked.resent}
+        print(json.dumps(report.to_builtins() | extras, indent=2))
+    elif report.coverage:
+        print(*map(printable, _described(report)), sep="\n")
+        print(f"  {'Agent':<13}{model.name}, fingerprint {fingerprint(model)}")
+        print(f"  {'Line':<13}{arguments.baud} baud; requests sent again: {checked.resent:,}")
+    if report.failure:
+        raise CheckError(report.failure)
