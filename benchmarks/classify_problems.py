@@ -80,7 +80,7 @@ def bands(rng: np.random.Generator, count: int) -> Source:
 def blobs(
     rng: np.random.Generator, inputs: int, classes: int, apart: float, each: int = 1, rarest: float = 1.0
 ) -> Source:
-    """Gaussian clusters of their own shapes, `each` to a class. The last class is `rarest` times the first."""
+    """Gaussian clusters of their own shapes, `each` to a class. Shares fall from 1 to `rarest`."""
     centres = rng.normal(0, apart, (classes * each, inputs))
     shapes = np.eye(inputs) + rng.normal(0, 0.5 / np.sqrt(inputs), (classes * each, inputs, inputs))
     priors = np.geomspace(1, rarest, classes)

@@ -1,4 +1,4 @@
-"""The 2015 paper's two methods and the default bank, against the two classifiers that the paper compares with.
+"""The 2015 paper's two methods and the default bank, against LDA and Gaussian kernel LDA.
 
     python benchmarks/papers_2015.py [FIGURE.png]
 

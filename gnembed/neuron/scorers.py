@@ -6,10 +6,14 @@ from msgspec import Struct
 from gnembed.arrays import Floats
 from gnembed.neuron.bank import Bank
 
+HOPELESS = -100.0
+"""No class is taken to lag by more nats: a processor is slow with numbers that underflow."""
 
-def softmax(logits: Floats, axis: int = -1) -> Floats:
-    odds: Floats = np.exp(logits - logits.max(axis=axis, keepdims=True))
-    odds /= odds.sum(axis=axis, keepdims=True)
+
+def softmax(logits: Floats) -> Floats:
+    """Of rows x classes."""
+    odds: Floats = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), HOPELESS))
+    odds /= odds.sum(axis=1, keepdims=True)
     return odds
 
 

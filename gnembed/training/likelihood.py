@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from gnembed.arrays import Bools, Floats, Ints
+from gnembed.neuron.scorers import HOPELESS
 from gnembed.training.polish import polish
 
 NEWTON_WEIGHTS = 400  # with more weights than this, their curvature matrix costs more than it saves
@@ -109,7 +110,7 @@ class Likelihood:
         logits -= logits.max(axis=0)
         self._own = rows.y, np.arange(len(rows.y))
         own_logits = logits[self._own]
-        self.chances: Floats = np.exp(logits, out=logits)
+        self.chances: Floats = np.exp(np.maximum(logits, HOPELESS, out=logits), out=logits)
         totals = self.chances.sum(axis=0)
         self.chances /= totals
         misfit = rows.weights @ (np.log(totals) - own_logits)

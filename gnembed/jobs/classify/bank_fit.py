@@ -72,30 +72,28 @@ class _Growth:
         """The best of the folds' banks, trained on all rows; then thinner versions of it."""
         starts = (polished(replace(self._whole, prior=found.prior), ramps, 3) for ramps in found.banks)
         point = full = settled(min(starts, key=lambda it: priced(it, found.prior.price)))
-        yield self._fit(full.ramps, found, found.held_out, found.loss)
-        held = np.hstack(self._held)
+        bank, held_out = self._bank(full.ramps, found), found.held_out - np.log(self._split.priors)
+        fit = Fit(bank, 1.0, held_out, bank.values(self._split.x[self._split.held_rows]), found.loss)
+        yield fit
         for price in prices:
             before, point = point, thinned(point, price)
             if point is not before:
                 # What thinning loses on the training rows, it is taken to lose on others.
                 lost = max(0.0, self._own_loss(point, found) - self._own_loss(full, found))
-                change = found.sharpness * (point.ramps.logits(held) - full.ramps.logits(held))
-                yield self._fit(point.ramps, found, found.held_out + change, found.loss + lost)
+                yield replace(fit, scorer=self._bank(point.ramps, found), loss=found.loss + lost)
 
     def _own_loss(self, point: Likelihood, found: _Round) -> float:
         chances = softmax(found.sharpness * point.ramps.logits(self._whole.z))
         return brier(chances, self._whole.y, self._whole.weights)
 
-    def _fit(self, ramps: Ramps, found: _Round, held_out: Floats, loss: float) -> Fit:
+    def _bank(self, ramps: Ramps, found: _Round) -> RampBank:
         output, width = found.sharpness * ramps.output, ramps.hidden.shape[1]
         # Only differences count, so where every class has a weight, one of them can do without.
         shared = output.all(axis=0)
         output[:, shared] -= output[np.abs(output[:, shared][:, 1:]).sum(axis=1).argmin(), shared]
         (offsets, gains), (bias, linear) = map(self._unstandardised, (ramps.hidden, output[:, :width]))
-        log_priors = np.log(self._split.priors)
-        mix = output[:, width:].tolist()
-        bank = RampBank(gains.tolist(), offsets.tolist(), (bias - log_priors).tolist(), linear.tolist(), mix)
-        return Fit(bank, 1.0, held_out - log_priors, loss)
+        bias = bias - np.log(self._split.priors)
+        return RampBank(*(it.tolist() for it in (gains, offsets, bias, linear, output[:, width:])))
 
     def _unstandardised(self, weights: Floats) -> tuple[Floats, Floats]:
         gains = np.zeros((len(weights), len(self._split.varying)))
@@ -126,7 +124,7 @@ def fit_banks(
 
 
 def _contenders(path: list[_Round], limit: float, thorough: bool) -> list[_Round]:
-    """Of the rounds that beat all before them and are within the limit: all, or the first two and the last."""
+    """Of the rounds within the limit that beat all before them: all, or the first two and the last."""
     losses = np.array([it.loss for it in path])
     records = [path[i] for i in np.flatnonzero(losses == np.minimum.accumulate(losses)) if losses[i] <= limit]
     return records if thorough else records[:2] + records[2:][-1:]

@@ -55,7 +55,8 @@ def fit_networks(
     for units in BUDGET_UNITS if thorough else UNITS:
         trials = [(tested(kernel, units), kernel) for kernel in widths]
         (loss, factor, held_out), kernel = min(trials, key=lambda trial: trial[0][0])
-        fits.append(Fit(networks(kernel, everything, units), factor, held_out, loss))
+        final = networks(kernel, everything, units)
+        fits.append(Fit(final, factor, held_out, factor * final.values(split.x[split.held_rows]), loss))
     return fits
 
 

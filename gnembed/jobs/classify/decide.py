@@ -15,7 +15,7 @@ from gnembed.fixed.sums import Precision, Sum
 from gnembed.fixed.tables import Tabulator
 from gnembed.model.classifier import CONFIDENCE, FIRST_SCORE, LABEL, Classifier
 from gnembed.model.fields import Output
-from gnembed.neuron.scorers import ClassNetworks
+from gnembed.neuron.scorers import ClassNetworks, RampBank
 
 _TOLERANCE = 0.002  # of a probability, for each table
 _CERTAIN = 12.0  # nats: a class this far behind has no chance that a table would show
@@ -100,13 +100,17 @@ class Decision:
         return value, min(1.0, error / scale + self.lead_error / 4 + self._classes * np.exp(-_CERTAIN))
 
     def _score(self, number: int, scale: float) -> tuple[Value, float]:
+        scorer = self._classifier.scorer
+        if isinstance(scorer, RampBank) and not any(scorer.linear[number] + scorer.mix[number]):
+            steps = round(scorer.bias[number] * scale)
+            return self._builder.constant(steps), abs(steps / scale - scorer.bias[number])
         value = self._of_class([it.value for it in self._scores], number)
         score = replace(self._scores[0], value=value, error=self._score_errors[number])
         terms = [(np.ones(1), score.counted_from(value.range.low))]
         scaled = Sum(self._builder, "output", terms, np.zeros(1), Precision(16, 16, 22)).in_steps_of(
             1 / scale
         )
-        if isinstance(self._classifier.scorer, ClassNetworks):
+        if isinstance(scorer, ClassNetworks):
             return scaled.value.clamp(0, round(scale)), float(np.max(scaled.error))
         return scaled.value, float(np.max(scaled.error))
 

@@ -1,6 +1,7 @@
 """How a classifier's C ranks among others, and what its held-out rows say about it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -28,10 +29,14 @@ class Judged:
         squares = ((softmax(self.fixed + shift) - softmax(self.exact + shift)) ** 2).sum(axis=1)
         return float(np.mean(self.split.held_weights * squares) / 2)
 
-    @property
+    @cached_property
     def _wrong(self) -> Floats:
-        logits = self.fit.held_out + np.log(self.priors) + self.fixed - self.exact
-        return np.asarray(logits.argmax(axis=1) != self.split.held_labels, np.float64)
+        """A row gets its held-out label, unless thinning and rounding have changed the C's answer there."""
+        held_out, tested = (
+            (it + np.log(self.priors)).argmax(axis=1) for it in (self.fit.held_out, self.fit.tested)
+        )
+        fixed = self.fixed.argmax(axis=1)
+        return np.asarray(np.where(fixed == tested, held_out, fixed) != self.split.held_labels, np.float64)
 
     def score(self, column: str) -> Score:
         """Each class counts by its prior."""

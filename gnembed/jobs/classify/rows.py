@@ -46,10 +46,12 @@ class Fit:
     """`sharpness` times a score is the log of the class's density, but for a term that all classes share.
 
     `held_out` is held rows x classes: those logs, each from a scorer that was trained without that row.
-    `loss` is their Brier score under the working priors.
+    `loss` is their Brier score under the working priors. `tested` is the same logs from the scorer that
+    those stand for: the one trained on all rows, before any thinning.
     """
 
     scorer: RampBank | ClassNetworks
     sharpness: float
     held_out: Floats
+    tested: Floats
     loss: float

@@ -1,0 +1,100 @@
+"""The mathematics under `classify`."""
+
+import numpy as np
+import pytest
+
+from gnembed.jobs.classify.bank_fit import SPARSE, fit_banks
+from gnembed.jobs.classify.rows import Split
+from gnembed.neuron.scorers import softmax
+from gnembed.training.calibration import sharpness
+from gnembed.training.centroids import densities, kernels, squared_distances
+from gnembed.training.likelihood import LabelledRows, Likelihood, Ramps
+from gnembed.training.strata import at_most_of_each, stratified_folds
+from gnembed.training.swarm import swarm
+
+
+def a_point(parts):
+    rng = np.random.default_rng(0)
+    z = np.vstack([np.ones(50), rng.normal(size=(2, 50))])
+    rows = LabelledRows(z, rng.integers(3, size=50), rng.uniform(0.5, 2, 50), SPARSE)
+    hidden, output = rng.normal(0, 0.5, (parts, 3)), rng.normal(0, 0.1, (3, 3 + parts))
+    ramps = Ramps(hidden, output, np.ones(0, bool))
+    return Likelihood(rows, ramps.with_masks(hidden > -0.6, output > -0.1))
+
+
+def differences(point, figure):
+    steps = 1e-6 * np.eye(len(point.weights))
+    return (
+        np.array(
+            [
+                figure(point.moved(point.weights + it)) - figure(point.moved(point.weights - it))
+                for it in steps
+            ]
+        )
+        / 2e-6
+    )
+
+
+def test_the_gradient_is_that_of_the_loss():
+    point = a_point(parts=2)
+    assert -point.downhill == pytest.approx(differences(point, lambda it: it.loss), abs=1e-5)
+
+
+def test_the_curvature_is_the_fisher_information_plus_the_priors():
+    point = a_point(parts=2)
+    slopes = differences(point, lambda it: np.log(it.chances))
+    fisher = np.einsum("akn,bkn,kn->ab", slopes, slopes, point.chances * point.rows.weights)
+    prior = SPARSE.tail / (point.ramps.prior_scales(SPARSE) ** 2 + point.weights**2)
+    assert point.curvature == pytest.approx(fisher + np.diag(prior), abs=1e-5)
+
+
+def test_every_part_is_placed_by_the_search():
+    rng, searches = np.random.default_rng(0), []
+    x = rng.uniform(-1, 1, (200, 2))
+
+    def counted(*arguments):
+        searches.append(arguments)
+        return swarm(*arguments)
+
+    fits = fit_banks(Split(x, (np.hypot(*x.T) < 0.7) * 1, rng), rng, thorough=False, search=counted)
+    assert 2 <= max(fit.scorer.parts for fit in fits) <= len(searches) / 5
+
+
+def test_a_log_is_held_out_in_blocks_that_each_have_the_rare_class():
+    rng = np.random.default_rng(0)
+    y = np.zeros(2000, int)
+    y[700:720], y[1500] = 1, 2
+    folds = stratified_folds(rng.normal(size=(2000, 2)).cumsum(axis=0), y, rng)
+    assert [np.bincount(y[held], minlength=3)[1:].tolist() for held in folds] == [[4, 0]] * 5
+    assert all(np.count_nonzero(np.diff(held) > 1) <= 6 for held in folds)
+
+
+def test_thinning_rows_spares_the_small_classes():
+    y = np.repeat([0, 1, 2], [5000, 3, 900])
+    kept = at_most_of_each(1003, y, np.arange(len(y)), np.random.default_rng(0))
+    assert np.bincount(y[kept]).tolist() == [500, 3, 500]
+
+
+def test_sharpness_undoes_a_known_blur():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (5000, 3))
+    y = (softmax(logits).cumsum(axis=1) < rng.random((5000, 1))).sum(axis=1)
+    assert sharpness(logits / 3, y, np.ones(5000)) == pytest.approx(3, rel=0.08)
+
+
+def test_the_kernel_trick_gives_the_distances_in_the_mapped_space():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(30, 1)), np.arange(30) % 3
+    x /= x.std()
+    # The first polynomial kernel is (0.1 u v + 1) ** 2.
+    for name, mapped in ("linear", x), ("polynomial", np.hstack([0.1 * x**2, 0.2**0.5 * x])):
+        expected = np.column_stack(
+            [((mapped - mapped[y == k].mean(axis=0)) ** 2).sum(axis=1) for k in range(3)]
+        )
+        assert squared_distances(kernels(name, x)[0], x, x, y) == pytest.approx(expected)
+
+
+def test_densities_are_the_papers_ratios_and_are_bounded_at_a_centroid():
+    found = densities(np.array([[1.0, 2, 4], [0, 2, 4]]))
+    assert found[0] == pytest.approx(np.array([6, 2.5, 0.75]) / 9.25)
+    assert found[1] == pytest.approx([1, 0, 0], abs=1e-6)
