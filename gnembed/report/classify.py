@@ -12,7 +12,7 @@ from gnembed.model.schema import Model
 from gnembed.report.blocks import COLOURS, INK, Cell, Chart, Mark, Regions, Section, Table, colour_of, short
 from gnembed.report.points import author, dots, outputs_at, sample
 
-_ROWS, _ROWS_TO_RANK_INPUTS = 10_000, 200
+_ROWS, _ROWS_TO_RANK_INPUTS, _DOTS = 10_000, 200, 1200
 _LARGEST_MATRIX, _CONFUSIONS_LISTED = 12, 12
 # Of the regions' picture. It costs a call of the C for each cell, and a call costs by the class.
 _FINE_GRID, _COARSE_GRID = (240, 130), (110, 60)
@@ -76,13 +76,15 @@ def _regions(model: Model, x: Floats, true: Ints, given: Ints, names: list[str])
     columns = [short(model.inputs[it].column) for it in shown]
     is_line, is_named = len(shown) == 1, len(names) <= COLOURS
     heights = true.astype(np.float64) if is_line else x[:, shown[1]]
+    # With many classes, each one's strays would together hide the regions.
+    is_drawn = np.isin(np.arange(len(x)), sample(len(x), len(x) if is_named else _DOTS))
     marks = [
-        dots(x[rows, shown[0]], heights[rows], colour_of(number), name * is_named, 1200 // len(names))
+        dots(x[rows, shown[0]], heights[rows], colour_of(number), name * is_named, _DOTS // len(names))
         for number, name in enumerate(names)
-        if (rows := true == number).any()
+        if (rows := is_drawn & (true == number)).any()
     ]
-    if (wrong := given != true).any():
-        missed = dots(x[wrong, shown[0]], heights[wrong], most=max(1, 1200 * wrong.sum() // len(x)))
+    if (wrong := is_drawn & (given != true)).any():
+        missed = dots(x[wrong, shown[0]], heights[wrong], most=max(1, _DOTS * wrong.sum() // len(x)))
         marks.insert(0, Mark("ring", missed.x, missed.y, INK, "answered wrongly"))
     regions = _plane(model, x, shown, len(names))
     title, y_label = " and ".join(columns), "true class" if is_line else columns[1]

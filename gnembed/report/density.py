@@ -1,5 +1,7 @@
 """The pictures of a density: the histogram under the pdf, and the alarm's limits."""
 
+from functools import cached_property
+
 import numpy as np
 
 from gnembed.arrays import Floats
@@ -37,13 +39,17 @@ class _View:
             it / self.field.scale for side, it in sides if is_alarm and model.options.tail in (side, "both")
         ]
 
-    def bulk(self) -> Chart:
+    @cached_property
+    def _bulk_range(self) -> tuple[float, float]:
         low, lower, upper, high = np.quantile(self.readings, [0.002, 0.25, 0.75, 0.998])
-        # Far strays would squeeze the rest into one bar. The next chart shows them.
+        # Far strays would squeeze the rest into one bar. The chart of the tails shows them.
         reach = 8 * (upper - lower) or np.inf
         low, high = max(low, lower - reach), min(high, upper + reach)
         margin = max((high - low) / 8, 2 * self.step)
-        low, high = low - margin, high + margin
+        return low - margin, high + margin
+
+    def bulk(self) -> Chart:
+        low, high = self._bulk_range
         marks = [self._histogram(low, high), self._pdf(low, high), *self._limits(low, high)]
         return Chart("Histogram and pdf", self.name, "density", marks, shape="wide")
 
@@ -65,7 +71,7 @@ class _View:
 
     def cumulative(self) -> Chart:
         ordered = np.sort(self.readings)
-        grid = self._grid(ordered[0] - self.step, ordered[-1] + self.step)
+        grid = self._grid(*self._bulk_range)
         shares = np.searchsorted(ordered, grid, "right") / len(ordered)
         cdf = trace(grid, outputs_at(self.model, grid[:, None], [CDF])[:, 0], MODEL)
         marks = [

@@ -56,8 +56,11 @@ def _plot(chart: Chart, axes: Axes) -> None:
         axes.set_xscale("log")
     if chart.log_y:
         axes.set_yscale("log")
+    # The fewer the dots, the larger.
+    count = sum(len(mark.x) for mark in chart.marks if mark.kind == "dots")
+    widths = _STROKES | {"dots": round(np.clip(18 / max(count, 1) ** 0.25, 3.2, 7), 1)}
     for mark in chart.marks:
-        _add(mark, axes)
+        _add(mark, axes, widths.get(mark.kind, 0))
     if regions := chart.regions:
         pixels = to_rgba_array(regions.colours, 0.24)[regions.cells]
         axes.imshow(pixels, extent=regions.extent, origin="lower", aspect="auto", interpolation="none")
@@ -67,7 +70,7 @@ def _plot(chart: Chart, axes: Axes) -> None:
         axes.set_ylim(chart.y_limits)
 
 
-def _add(mark: Mark, axes: Axes) -> None:
+def _add(mark: Mark, axes: Axes, width: float) -> None:
     if mark.kind == "bars":
         floor = np.min(mark.y) if axes.get_yscale() == "log" else 0
         axes.stairs(mark.y, mark.x, baseline=floor, fill=True, color=mark.colour, alpha=0.35, clip_on=False)
@@ -82,10 +85,8 @@ def _add(mark: Mark, axes: Axes) -> None:
         # A round-ended stroke of no length is a tenth of a marker's bytes, and stays round when stretched.
         x, y = (np.outer(it, [1, 1, np.nan]).ravel() for it in (mark.x, mark.y))
         lines = axes.plot(x, y, solid_capstyle="round", alpha={"dots": 0.65, "ring": 0.35}.get(mark.kind))
-    # The fewer the dots, the larger.
-    width = np.clip(18 / max(len(mark.x), 1) ** 0.25, 3.2, 7) if mark.kind == "dots" else _STROKES[mark.kind]
     for line in lines:
-        line.set(color=mark.colour, linewidth=round(width, 1), clip_on=False)
+        line.set(color=mark.colour, linewidth=width, clip_on=False)
 
 
 def _inlined(svg: str) -> Markup:
