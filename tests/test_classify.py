@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gnembed.emit import c_sources
+from gnembed.errors import InputError
 from gnembed.jobs.base import Task
 from gnembed.model.fields import to_steps
 from gnembed.model.options import Options
@@ -139,6 +140,11 @@ def test_a_few_wild_readings_do_not_take_the_bits():
     x, y = rings(600)
     x[:2] = [[900, 0], [0, -900]]
     assert accuracy(trained(x, y), *rings(3000, seed=1)) > 0.98
+
+
+def test_the_papers_methods_refuse_more_networks_than_a_chip_holds():
+    with pytest.raises(InputError, match="classes times inputs"):
+        trained(*blobs(classes=40, inputs=30), method="kernel")
 
 
 def test_255_classes():

@@ -27,7 +27,7 @@ from gnembed.model.schema import Model
 from gnembed.neuron.scorers import RampBank
 
 _MOST_UNROLLED = 300  # multiplies: past this many, unrolled code outgrows any small chip
-_FEW_CLASSES = 12  # up to here, code for each class may be no dearer than a loop over them
+_MOST_NETWORK_INPUTS = 1024  # over all classes, for the 2015 methods: each costs about 35 bytes of flash
 _NEGLIGIBLE_LOSS = 1e-4
 _USEFUL_LEAD_ERROR = 1.0  # nats: `confidence` and `scores` get the bits to stay within this, if they can
 _WILD_SHARE = 0.01
@@ -70,6 +70,11 @@ class _Classification:
         kept = rows_in_range(task)
         self.classes, y = classes_in_use(task, task.y[kept, 0].astype(np.int64))
         self.x = task.x if kept.all() else task.x[kept]
+        if self.options.method != "bank" and len(self.classes) * len(task.inputs) > _MOST_NETWORK_INPUTS:
+            raise InputError(
+                f"--method {self.options.method} has a network for each class, so classes times inputs may be "
+                f"at most {_MOST_NETWORK_INPUTS}.\nUse the default method, or name fewer --inputs."
+            )
         self.priors = class_priors(self.options, self.classes, np.bincount(y))
         self.quantities = quantities(task, self.classes)
         self.sources = wanted_outputs(task, self.quantities, ["label"])
@@ -123,7 +128,8 @@ class _Classification:
         """Whether to loop over the classes: yes, no, or both ways."""
         if not isinstance(classifier.scorer, RampBank) or len(self.classes) == 2:
             return [False]
-        return [True, False] if len(self.classes) <= _FEW_CLASSES else [True]
+        is_small = _multiplies(classifier) + 2 * len(self.classes) <= _MOST_UNROLLED
+        return [True, False] if is_small else [True]
 
     def _lowered(self, classifier: Classifier, widths: Widths, looped: bool) -> tuple[Decision, Value]:
         readings, outside = read_inputs(self.inputs)
