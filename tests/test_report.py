@@ -19,7 +19,7 @@ from gnembed.emit.text import figure
 from gnembed.jobs.base import Task
 from gnembed.model.options import Options
 from gnembed.pipeline.cost import Size
-from gnembed.report import classify, density, regress
+from gnembed.report import classify, density, fuse, regress
 from gnembed.report.blocks import Chart, Mark
 from gnembed.report.drawing import draw
 from gnembed.report.page import report_page
@@ -44,6 +44,14 @@ def blobs(classes, inputs, rows=240):
     return {f"x{number}": values.round(2) for number, values in enumerate(x.T)} | {"kind": labels}
 
 
+def sensors(count, rows=400):
+    rng = np.random.default_rng(0)
+    truth = 20 + 5 * np.sin(np.arange(rows) / 30)
+    return {f"s{it}": (truth + it + rng.normal(0, 0.1, rows)).round(2) for it in range(count)} | {
+        "lab": truth
+    }
+
+
 def renamed(columns):
     return dict(zip(ODD, columns.values(), strict=False))
 
@@ -54,11 +62,12 @@ def oddly_named(job):
         "regress": lambda: task_of(renamed(surface(rows=120) | {"sum": np.arange(120)}), 2),
         "density": lambda: task_of(renamed(currents(rows=300))),
         "classify": lambda: task_of(renamed(blobs(4, 3)), 1, sorted(ODD)),
+        "fuse": lambda: task_of(renamed(sensors(3)), 1),
     }[job]()
     return report_page(pipeline.train(job, task), task, [f"skipped {ODD[0]}"])
 
 
-JOBS = ["regress", "density", "classify"]
+JOBS = ["regress", "density", "classify", "fuse"]
 
 
 class Parsed(HTMLParser):
@@ -176,6 +185,31 @@ def test_the_regions_are_along_the_inputs_that_matter():
     x = np.random.default_rng(0).uniform(size=(400, 5)).round(2)
     task = task_of(dict(zip("abcde", x.T, strict=True)) | {"kind": x[:, 1] > x[:, 4]}, 1, ["no", "yes"])
     assert classify.sections(pipeline.train("classify", task).model, task)[1].blocks[0].title == "b and e"
+
+
+def test_a_node_shows_the_value_and_the_faults_of_its_c():
+    task = task_of(sensors(4), 1)
+    model = pipeline.train("fuse", task).model
+    x = task.x.copy()
+    x[100:110, 2], x[299, 1] = np.nan, 60
+    sections = fuse.sections(model, dataclasses.replace(task, x=x))
+    assert np.array_equal(mark(block(sections, "Fused value"), "the C").y, model.predict_fixed(x)[:, 0])
+    missing, spike = (mark(block(sections, "Faults"), it) for it in ("missing", "spike"))
+    assert (missing.x.tolist(), {*missing.y}) == (list(range(101, 111)), {2})
+    assert (spike.x.tolist(), spike.y.tolist()) == ([300], [1])
+    line = mark(block(sections, "s3: calibration"), "calibration")
+    assert line.y == pytest.approx(line.x - 3, abs=0.1)
+
+
+@pytest.mark.parametrize("options", [("--sensors", "s0", "s1", "dead"), ("--reference", "lab")])
+def test_a_node_with_a_clock_and_a_dead_sensor_gets_a_page(gnembed, options):
+    log = sensors(2)
+    log["lab"][np.arange(400) % 5 > 0] = np.nan
+    write_log("log.csv", {"time_ms": np.arange(400) * 250, "dead": np.zeros(400)} | log)
+    gnembed("fuse", "log.csv", *options)
+    text = Parsed(Path("log/log.html").read_text(encoding="utf-8")).text
+    assert all(it in text for it in ("s1: noise", "never used"))
+    assert ("less the reference" in text) == ("--reference" in options)
 
 
 def test_a_budget_from_the_page_buys_what_its_row_shows(gnembed):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +18,10 @@ _CHEAPER_SHOWN, _DEARER_SHOWN = 4, 2
 _CLEARLY_DEARER, _CLEARLY_BETTER = 1.3, 0.02
 # Budgets are held to measurements, which may exceed the estimates.
 _ROOM = 1.15
+# Pricing takes time by the step, so of many large programs only some are shown.
+_STEPS_PRICED = 8000
+
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,19 @@ class _Tried:
     model: Model
     size: Size
     error: float
-    is_chosen: bool
+    is_chosen: bool = False
 
 
 def sections(trained: Trained) -> list[Section]:
     chip, shortlist = CHIPS[trained.model.options.chip], trained.shortlist
     models = [it.model for it in (*shortlist.candidates, *shortlist.smaller())]
-    tried = [_Tried(it, estimate(it), _error(it), it.program is trained.model.program) for it in models]
+    others = [it for it in models if it.program is not trained.model.program]
+    steps = sum(len(it.program.steps) for it in others)
+    others = _spread(others, max(2, len(others) * _STEPS_PRICED // (steps or 1)))
+    # A measured size would not compare with the others' estimates.
+    size = estimate(trained.model) if trained.size.is_measured else trained.size
+    tried = [_Tried(it, estimate(it), _error(it)) for it in others]
+    tried.append(_Tried(trained.model, size, _error(trained.model), is_chosen=True))
     if len({it.size for it in tried}) < 2:
         return [Section("Error against cost", "Only one size of C was worth trying.", [])]
     choices, scores = _choices(tried), trained.model.scores
@@ -80,7 +91,7 @@ def _margin(tried: _Tried) -> float:
     return _CLEARLY_BETTER * abs(tried.error)
 
 
-def _spread(tried: list[_Tried], most: int) -> list[_Tried]:
+def _spread(tried: list[_Item], most: int) -> list[_Item]:
     places = np.linspace(0, len(tried) - 1, most).round()
     return [it for place, it in enumerate(tried) if place in places]
 

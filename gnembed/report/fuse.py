@@ -1,5 +1,6 @@
 """The pictures of a fusion node: its trace and faults, and each sensor's calibration and noise."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +10,10 @@ from gnembed.arrays import Floats, Ints
 from gnembed.emit.text import figure
 from gnembed.fixed.sequences import with_states
 from gnembed.jobs.base import Task
-from gnembed.model.node import VALUE, Node
+from gnembed.jobs.fuse.log import Log
+from gnembed.jobs.fuse.noise import distances
+from gnembed.jobs.fuse.robust import present
+from gnembed.model.node import VALUE
 from gnembed.model.node_graph import Fault
 from gnembed.model.node_parts import Sensor
 from gnembed.model.schema import Model
@@ -30,27 +34,26 @@ _POINTS = 2400
 
 
 def sections(model: Model, task: Task) -> list[Section]:
-    assert isinstance(model.neuron, Node)
-    run = _Run(model, model.neuron, task.x[:_ROWS], task.y[:_ROWS, 0] if task.targets else None)
+    log = Log(task)
+    reference = None
+    if log.reference_name and log.reference is not None:
+        reference = task.y[:_ROWS, task.targets.index(log.reference_name)]
+    run = _Run(model, task.x[:_ROWS], reference)
     rows = f"the log's first {_ROWS:,} rows" if len(task.x) > _ROWS else "the log's rows"
     about = f"The node run over {rows} in order. Training saw them, so trust the held-out error above."
-    charts = [
-        it for number, sensor in enumerate(run.node.sensors) if sensor for it in run.sensor(number, sensor)
-    ]
     calibration = (
-        f"Each sensor is corrected to agree with the {run.truth_name}. What is then left is its noise, "
-        "which sets its weight. The lines are the float model's."
+        "Each sensor is first calibrated. How far it then lies from the others is its noise, from which "
+        "the node knows an outlier. The lines are the float model's."
     )
     return [
-        Section("The fused trace", about, [*run.traces(), *run.fault_charts()]),
-        Section("Sensors", calibration, [run.table(), *charts]),
+        Section("The fused trace", about, [*run.traces(), run.fault_chart()]),
+        Section("Sensors", calibration, [run.table(), *_sensor_charts(model, log)]),
     ]
 
 
 @dataclass(frozen=True)
 class _Run:
     model: Model
-    node: Node
     x: Floats
     reference: Floats | None
 
@@ -67,101 +70,85 @@ class _Run:
         return outputs_at(self.model, self.x, [VALUE])[:, 0]
 
     @cached_property
-    def calibrated(self) -> Floats:
-        return self.node.calibrated(self.x)
-
-    @cached_property
     def faults(self) -> Ints:
         """Rows x sensors: what NAME_fault says after each call, from the state that the next one meets."""
         words, members = self.model.input_words(self.x), list(self.model.program.state_words)
         states = with_states(self.model.program, np.vstack([words, words[-1]]))[1:, words.shape[1] :]
         return states[:, [members.index(f"fault[{number}]") for number in range(len(self.names))]]
 
-    @property
-    def truth(self) -> Floats:
-        return self.fused if self.reference is None else self.reference
-
-    @property
-    def truth_name(self) -> str:
-        return "fused value" if self.reference is None else "reference"
-
     def traces(self) -> list[Chart]:
         most, by = min(700, _POINTS * 2 // len(self.names)), author(self.model, VALUE)
         marks = [
             trace(self.rows, values, FAINT, "calibrated sensors" * (number == 0), most)
-            for number, values in enumerate(self.calibrated.T)
+            for number, values in enumerate(self.model.node.calibrated(self.x).T)
         ]
-        if self.reference is not None:
-            marks.append(trace(self.rows, self.reference, DATA, "reference"))
+        charts = []
+        if self.reference is not None and (known := ~np.isnan(self.reference)).any():
+            marks.append(trace(self.rows[known], self.reference[known], DATA, "reference"))
+            errors = trace(self.rows[known], (self.fused - self.reference)[known], MODEL)
+            zero = Mark("trace", self.rows[[0, -1]], [0, 0], INK)
+            charts.append(Chart("Error", "row", f"{by} less the reference", [zero, errors], shape="strip"))
         marks.append(trace(self.rows, self.fused, MODEL, by))
         # A wild sensor must not flatten the trace.
-        low, high = np.nanmin([self.fused, self.truth]), np.nanmax([self.fused, self.truth])
-        limits = (low - (high - low) / 6, high + (high - low) / 6) if high > low else None
-        charts = [Chart("Fused value", "row", "value", marks, y_limits=limits, shape="wide")]
-        if self.reference is not None:
-            errors = [Mark("level", y=[0], colour=INK), trace(self.rows, self.fused - self.reference, MODEL)]
-            charts.append(Chart("Error", "row", f"{by} less the reference", errors, shape="strip"))
-        return charts
+        margin = np.ptp(self.fused) / 6
+        limits = (self.fused.min() - margin, self.fused.max() + margin) if margin else None
+        return [Chart("Fused value", "row", "value", marks, y_limits=limits, shape="wide"), *charts]
 
-    def fault_charts(self) -> list[Chart]:
-        # A dot for each stretch of rows that is narrower than the dot itself.
-        stretch = -(-len(self.x) // min(400, _POINTS * 2 // len(self.names)))
-        marks = [Mark("line", [1, len(self.x)], [-1, -1], FAINT)]
+    def fault_chart(self) -> Chart:
+        count = len(self.names)
+        # One dot stands for a stretch of rows that is narrower than itself.
+        stretch = -(-len(self.x) // min(400, _POINTS * 2 // count))
+        marks = [Mark("trace", self.rows[[0, -1]], [number, number], FAINT) for number in range(count)]
         for fault, colour in _FAULT_COLOURS.items():
             rows, sensors = np.nonzero(self.faults == fault)
-            firsts = np.unique(rows // stretch * len(self.names) + sensors, return_index=True)[1]
+            firsts = np.unique(rows // stretch * count + sensors, return_index=True)[1]
             if len(firsts):
                 places = self.rows[rows[firsts]], sensors[firsts].astype(np.float64)
                 marks.append(Mark("spots", *places, colour, fault.name.lower()))
         caption = "" if self.faults.any() else "The C left no sensor out of any row."
-        return [
-            Chart(
-                "Faults",
-                "row",
-                "why the C left a sensor out",
-                marks,
-                caption,
-                y_names=self.names,
-                shape="strip",
-            )
-        ]
+        label = "why the C left a sensor out"
+        return Chart("Faults", "row", label, marks, caption, y_names=self.names, shape="strip")
 
     def table(self) -> Table:
-        total = sum(sensor.weight for sensor in self.node.live)
+        total = sum(sensor.weight for sensor in self.model.node.live)
         rows: list[list[Cell | str]] = []
-        for name, sensor, faults in zip(self.names, self.node.sensors, self.faults.T, strict=True):
+        for name, sensor, faults in zip(self.names, self.model.node.sensors, self.faults.T, strict=True):
             if sensor is None:
                 rows.append([name, "never used", "", "", "0%", "100%"])
                 continue
             line, noise = sensor.calibration, figure(_deviation(sensor))
-            gain = f"{line.slope:.4g}" + ", bent" * bool(line.bend)
+            gain = f"{line.slope:.4g}" + ", curved" * bool(line.bend)
             shares = f"{sensor.weight / total:.0%}", f"{np.mean(faults != Fault.NONE):.1%}"
             rows.append([name, gain, f"{line.offset:.4g}", noise, *shares])
         caption = "Noise is half the width of the middle 68% of its density, in the fused value's units."
         return Table("Overview", ["Sensor", "Gain", "Offset", "Noise", "Weight", "Left out"], rows, caption)
 
-    def sensor(self, number: int, sensor: Sensor) -> list[Chart]:
-        name, is_known = self.names[number], np.isfinite(self.x[:, number] + self.truth)
-        readings, truth = self.x[is_known, number], self.truth[is_known]
-        if not len(readings):
-            return []
-        grid = np.linspace(readings.min(), readings.max(), 120)
-        fit = [
-            dots(readings, truth, DATA, "rows", min(700, _POINTS // len(self.names))),
-            Mark("line", grid, sensor.calibration(grid), MODEL, "calibration"),
-        ]
-        errors = self.calibrated[is_known, number] - truth
-        reach = max(np.quantile(np.abs(errors), 0.9) * 2.5, 4 * _deviation(sensor))
-        counts, edges = np.histogram(errors, int(np.clip(np.sqrt(len(errors)), 9, 41)), (-reach, reach))
-        grid = np.linspace(-reach, reach, 161)
-        noise = [
-            Mark("bars", edges, counts / len(errors) / np.diff(edges), DATA, "rows"),
-            Mark("line", grid, sensor.noise.pdf(grid), MODEL, "learned"),
-        ]
-        return [
-            Chart(f"{name}: calibration", name, self.truth_name, fit),
-            Chart(f"{name}: noise", f"calibrated, less the {self.truth_name}", "density", noise),
-        ]
+
+def _sensor_charts(model: Model, log: Log) -> Iterator[Chart]:
+    node, target = model.node, short(log.reference_name or "the sensors' agreement")
+    apart, most = distances(node.calibrated(log.x)), min(700, _POINTS // len(model.inputs))
+    for field, sensor, readings, distance in zip(model.inputs, node.sensors, log.x.T, apart.T, strict=True):
+        name, known = short(field.column), ~np.isnan(readings + log.target)
+        if sensor:
+            grid = np.linspace(field.min, field.max, 120)
+            marks = [
+                dots(readings[known], log.target[known], DATA, "rows", most),
+                Mark("line", grid, sensor.calibration(grid), MODEL, "calibration"),
+            ]
+            yield Chart(f"{name}: calibration", name, target, marks)
+            marks = _noise(sensor, present(distance))
+            yield Chart(f"{name}: noise", "distance from the median of the others", "density", marks)
+
+
+def _noise(sensor: Sensor, distance: Floats) -> list[Mark]:
+    reach = 1.15 * sensor.gate
+    counts, edges = np.histogram(distance, int(np.clip(np.sqrt(len(distance)), 9, 45)), (-reach, reach))
+    grid = np.linspace(-reach, reach, 161)
+    return [
+        Mark("bars", edges, counts / max(len(distance), 1) / np.diff(edges), DATA, "rows"),
+        Mark("line", grid, sensor.noise.pdf(grid), MODEL, "learned"),
+        Mark("upright", [-sensor.gate, sensor.gate], colour=ALERT, label="outlier gate"),
+    ]
 
 
 def _deviation(sensor: Sensor) -> float:

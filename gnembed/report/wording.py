@@ -1,13 +1,16 @@
 """What the terminal summary and the page both say. Importing it must stay quick."""
 
 import shlex
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gnembed.chips import CHIPS, INSTALL_CHIPS_EXTRA
+from gnembed.emit.text import figure
 from gnembed.model.schema import Model, Score
 
 if TYPE_CHECKING:
     from gnembed.pipeline import Trained
+    from gnembed.verify import Report
 
 
 def described(model: Model) -> str:
@@ -33,9 +36,20 @@ def checked(trained: "Trained") -> str:
     covered = (
         "the whole working range included"
         if trained.report.exhaustive
-        else "the data, corners and random bits"
+        else "the data, corners and random bits" + " of inputs and state" * trained.model.is_node
     )
     return f"the compiled C gave the expected bits for {trained.report.vectors:,} inputs ({covered})"
+
+
+def sequence_lines(report: "Report") -> Iterator[str]:
+    """How a node's C differs from its float model over a log."""
+    for name, it in (report.sequence or {}).items():
+        differs, share = f"{name} differs from the float model", f"on {it.share:.2%} of rows"
+        if it.rms is None or it.worst is None:
+            yield f"{differs} {share}"
+        else:
+            sizes = f"{figure(it.rms)} RMS and {figure(it.worst)} at worst"
+            yield f"{differs} by {sizes}; by more than its bound {share}"
 
 
 def call(model: Model) -> list[str]:
