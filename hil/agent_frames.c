@@ -75,6 +75,7 @@ static void gn_answer(const uint8_t *frame, uint16_t length, void (*send)(uint8_
         gn_put(&reply, GN_PROTOCOL, 1u);
         gn_put(&reply, GN_FINGERPRINT, 4u);
         gn_put(&reply, GN_LAYOUT, 4u);
+        gn_put(&reply, GN_SELF_TEST, 1u);
     } else {
         for (uint16_t at = GN_HEAD_BYTES; at + GN_VECTOR_BYTES + GN_CRC_BYTES <= length; at = (uint16_t)(at + GN_VECTOR_BYTES)) {
             gn_call_model(&frame[at], &reply);

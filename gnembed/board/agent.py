@@ -10,14 +10,14 @@ from gnembed.arrays import Ints
 from gnembed.board import link
 from gnembed.board.frames import HELLO, RUN
 from gnembed.chips.replies import Replies
-from gnembed.emit.agent import PROTOCOL, Wire
+from gnembed.emit.agent import NO_SELF_TEST, PROTOCOL, Wire
 from gnembed.errors import CheckError
 from gnembed.model.schema import Model
 from gnembed.model.store import fingerprint
 
 BOOT_SECONDS = 2.0
 """Opening the port resets an Arduino, and a byte that reaches its bootloader can keep it there."""
-_IDENTITY = struct.Struct("<BII")
+_IDENTITY = struct.Struct("<BIIB")
 _REFLASH = "Export the model again, then build and flash its agent."
 
 
@@ -27,8 +27,8 @@ class Agent:
     def __init__(self, model: Model, line: link.Link, port: str) -> None:
         self._model, self._wire, self._line, self._port = model, Wire.of(model), line, port
 
-    def greet(self) -> None:
-        """Waits for the board, and makes sure that it was built from this model."""
+    def greet(self) -> bool | None:
+        """Waits for the board, and refuses another model's. Says whether its self-test, if any, passed."""
         self._line.listen(BOOT_SECONDS)
         try:
             identity = self._line.ask(HELLO, b"", _IDENTITY.size)
@@ -40,12 +40,13 @@ class Agent:
             ) from None
         if len(identity) != _IDENTITY.size or identity[0] != PROTOCOL:
             raise CheckError(f"the agent on {self._port} is from another version of gnembed. {_REFLASH}")
-        _, program, layout = _IDENTITY.unpack(identity)
+        _, program, layout, flags = _IDENTITY.unpack(identity)
         found, wanted = f"{program:08x}", fingerprint(self._model)
         if found != wanted:
             raise self._stale(f"its fingerprint is {found}, and the model's is {wanted}")
         if layout != self._wire.layout:
             raise self._stale("its fields have other names, types or scales than the model's")
+        return None if flags == NO_SELF_TEST else flags == 0
 
     def run(self, inputs: Ints, on_progress: Callable[[int], None]) -> Replies:
         """Rows x (input words, state) to rows x (outputs, status, state)."""
@@ -59,8 +60,8 @@ class Agent:
                 replies.append(self._line.ask(RUN, batch.tobytes(), size))
             except link.NoAnswerError:
                 raise CheckError(
-                    f"the board on {self._port} stopped answering after {done:,} of {len(vectors):,} inputs.\n"
-                    "Check its cable and power. If it stops at the same place again, it may be short of stack."
+                    f"the board on {self._port} stopped answering after {done:,} inputs.\n"
+                    "Check its cable and power. If it always stops there, it may be short of stack."
                 ) from None
             if len(replies[-1]) != size:
                 raise self._stale("its replies have the wrong length")

@@ -1,7 +1,7 @@
 """Chooses as many inputs as the line can carry, runs them on the board, and judges the results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class BoardReport:
 
     report: Report
     resent: int
+    passes_self_test: bool | None = None
 
 
 def verify_on_board(
@@ -43,7 +44,7 @@ def verify_on_board(
         agent = Agent(model, line, port)
         try:
             progress("Waiting for the board")
-            agent.greet()
+            passes_self_test = agent.greet()
             line.resent = 0
             replies = agent.run(inputs, lambda done: progress(f"Checked {done:,} of {len(inputs):,} inputs"))
         except CheckError as error:
@@ -56,7 +57,15 @@ def verify_on_board(
             return BoardReport(Report(port, failure), line.resent)
     # The board ran first, in this thread, where Ctrl-C stops it at once.
     found = compare(model, lambda _: replies, Plan(plan.coverage, [inputs.view]))
-    return BoardReport(_judged(model, port, None, plan.coverage, found), line.resent)
+    report = _judged(model, port, None, plan.coverage, found)
+    # The self-test sums every constant, so it catches a wrong one that no input of a sample reaches.
+    if report.passed and passes_self_test is False:
+        failure = (
+            f"on {port} every result was right, but {model.name}_self_test fails.\n"
+            f"The board's {model.name}.c was changed or badly flashed. Export it again, and flash it."
+        )
+        report = replace(report, failure=failure)
+    return BoardReport(report, line.resent, passes_self_test)
 
 
 def affordable_vectors(wire: Wire, baud: int) -> int:

@@ -10,7 +10,7 @@ from gnembed.board.frames import PAUSE, Decoder, Frame
 BURST_BYTES = 63
 """An Arduino's ring buffer of 64 holds this many."""
 PATIENCE_SECONDS = 10.0
-_LEAST_SLACK, _FIRST_SLACK = 0.05, 0.25
+_LEAST_SLACK, _FIRST_SLACK, _MOST_SLACK = 0.05, 0.25, 1.5
 _FRAMING_BYTES = 8
 _BITS_A_BYTE = 10
 _KEPT_BYTES = 40
@@ -49,12 +49,12 @@ class Link:
         give_up, sent = monotonic() + PATIENCE_SECONDS + on_line, dict[int, float]()
         while monotonic() < give_up:
             self.resent += bool(sent)
-            wait = on_line + self._slack * min(len(sent) + 1, 4)
+            wait = on_line + min(self._slack * min(len(sent) + 1, 4), _MOST_SLACK)
             self._sequence = (self._sequence + 1) % 256
             for frame in self._attempt(Frame(kind, self._sequence, payload), wait, give_up, sent):
                 if frame.answers(kind) and frame.sequence in sent:
                     taken = monotonic() - sent[frame.sequence] - on_line
-                    self._slack, self._heard = max(_LEAST_SLACK, 3 * taken, 0.7 * self._slack), b""
+                    self._slack = max(_LEAST_SLACK, 3 * taken, 0.7 * self._slack)
                     return frame.payload
         raise NoAnswerError(self._heard)
 

@@ -13,6 +13,8 @@ from gnembed.model.schema import Model
 from gnembed.model.store import fingerprint
 
 PROTOCOL = 1
+NO_SELF_TEST = 255
+"""In place of its flags, from firmware that was built without it."""
 # A kind, a sequence number and a CRC-32.
 _FRAME_OVERHEAD = 6
 # With its overhead, its ends and a few escapes, this fits an Arduino's receive buffer in one go.
@@ -58,6 +60,7 @@ def agent_sources(model: Model) -> dict[str, str]:
         "mark": MARK,
         "fingerprint": fingerprint(model),
         "protocol": PROTOCOL,
+        "no_self_test": NO_SELF_TEST,
         "wire": Wire.of(model),
         "frames": files("gnembed.hil").joinpath("agent_frames.c").read_text("ascii"),
     }
