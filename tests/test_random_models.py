@@ -74,8 +74,8 @@ def test_the_c_of_any_bank_matches_the_interpreter_with_no_undefined_behaviour(c
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(
     span=st.sampled_from([1, 2, 17, 255, 1000, 4095, 65_535, 70_000, 1_000_000]),
-    height=st.sampled_from([100, 30_000, -30_000, 5e6]),
-    power=st.sampled_from([1, 2, 0.7]),
+    height=st.sampled_from([100, 30_000, -30_000, 90_000, -90_000, 5e6]),
+    power=st.sampled_from([1, 2, 0.7, 0.9]),
     share=st.sampled_from([0.01, 0.001]),
 )
 def test_a_table_meets_its_tolerance_and_keeps_its_direction(span, height, power, share):
@@ -85,6 +85,6 @@ def test_a_table_meets_its_tolerance_and_keeps_its_direction(span, height, power
     tabulator, tolerance = Tabulator(function, -7, span - 7), max(1, abs(height) * share)
     for layout in tabulator.layouts(tolerance):
         table = tabulator.table(layout)
-        assert (np.sign(height) * np.diff(table.entries) >= 0).all()
+        assert (np.sign(height) * np.diff(table.values(np.arange(-9, min(span, 100_000)))) >= 0).all()
         at = np.unique(np.linspace(-7, span - 7, 5000).round().astype(np.int64))
         assert np.sqrt(np.mean((table.values(at) - function(at)) ** 2)) <= 1.5 * tolerance

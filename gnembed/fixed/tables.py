@@ -9,12 +9,15 @@ import numpy as np
 from gnembed.arrays import Floats, Ints
 from gnembed.fixed import ops
 from gnembed.fixed.builder import Builder, Value
-from gnembed.fixed.layouts import Layout, LayoutSearch
+from gnembed.fixed.layouts import Bits, Layout, LayoutSearch
 from gnembed.fixed.program import Program, interpret
 from gnembed.fixed.ranges import LIMITS, narrowest, size_of
 
 _MOST_SAMPLES = 1 << 16
 _POINTS_AT_ONCE = 1 << 16
+# What 16 bits hold, less room for the fit to overshoot.
+_SHORT = 64_000
+_BYTE_SHIFTS: tuple[Bits, ...] = (0, 8)
 
 Sampled = Callable[[Ints], Floats]
 
@@ -26,12 +29,47 @@ def direction_of(values: Floats | Ints) -> int:
 
 
 @dataclass(frozen=True)
+class Ramp:
+    """`offset * factor / 2**shift`. With it taken out, a long and nearly straight table fits 16 bits."""
+
+    factor: int
+    shift: Bits
+
+    @classmethod
+    def under(cls, offsets: Ints, values: Floats, direction: int) -> "Ramp | None":
+        """For a monotone function it is nowhere steeper, so that what is left is monotone too."""
+        if np.ptp(values) <= _SHORT:
+            return None
+        slope = (values[-1] - values[0]) / offsets[-1]
+        if direction:
+            slope = direction * max(0.0, (direction * np.diff(values) / np.diff(offsets)).min())
+        for shift in _BYTE_SHIFTS:
+            ramp = cls(int(np.clip(slope * 2**shift, -255, 255)) if shift else int(slope), shift)
+            if abs(ramp.factor) * offsets[-1] < 2**31 and np.ptp(values - ramp.at(offsets)) <= _SHORT:
+                return ramp
+        return None
+
+    def at(self, offsets: Ints) -> Floats:
+        """On average, since the shift rounds its size down."""
+        return np.asarray(
+            (offsets * self.factor - np.sign(self.factor) * (2**self.shift - 1) / 2) / 2**self.shift
+        )
+
+    def added_to(self, value: Value, offset: Value, name: str) -> Value:
+        rise = offset.times(abs(self.factor), self.shift)
+        if rise != offset:
+            rise.named(f"{name}_ramp", "the straight part, which the table leaves out")
+        return value + rise if self.factor > 0 else value - rise
+
+
+@dataclass(frozen=True)
 class Table:
     """Stands for a function on the integers from `low`, and holds its end values beyond them."""
 
     low: int
     layout: Layout
     entries: tuple[int, ...]
+    ramp: Ramp | None = None
 
     def read(self, value: Value, name: str) -> Value:
         offset = value.window(self.low, self.low + self.layout.span)
@@ -43,7 +81,10 @@ class Table:
         found = self.layout.position(offset, name).then(
             ops.Interpolate(table=table, bits=self.layout.cell_bits)
         )
-        return found.named(f"{name}_entry", f"counted from {base}") + base if base else found.named(name)
+        if base or self.ramp:
+            found.named(f"{name}_entry", f"counted from {base}")
+        total = (self.ramp.added_to(found, offset, name) if self.ramp else found) + base
+        return total.named(name)
 
     @cached_property
     def _program(self) -> Program:
@@ -87,6 +128,11 @@ class Tabulator:
         self._values = function(low + self._offsets)
         self._weights = weight(low + self._offsets) if weight else np.ones(len(self._offsets))
         self._direction = direction or direction_of(self._values)
+        # Limits on the entries would not hold for their sum with a ramp.
+        is_free = limits == LIMITS["int32_t"]
+        self._ramp = Ramp.under(self._offsets, self._values, self._direction) if is_free else None
+        if self._ramp:
+            self._values = self._values - self._ramp.at(self._offsets)
 
     @cached_property
     def search(self) -> LayoutSearch:
@@ -120,4 +166,5 @@ class Tabulator:
             upward = entries[:: self._direction]
             upward = (np.maximum.accumulate(upward) + np.minimum.accumulate(upward[::-1])[::-1]) / 2
             entries = upward[:: self._direction]
-        return Table(self._low, layout, tuple(entries.round().clip(*self._limits).astype(np.int64).tolist()))
+        rounded = entries.round().clip(*self._limits).astype(np.int64)
+        return Table(self._low, layout, tuple(rounded.tolist()), self._ramp)
