@@ -70,6 +70,7 @@ def test_confidence_and_the_reported_error_are_those_of_fresh_rows(method):
     model = trained(*blobs(1200, apart=1), method=method, outputs=["label", "confidence"])
     x, y = blobs(9000, seed=1, apart=1)
     labels, confidence = model.predict_fixed(x).T
+    assert confidence.max() <= 1
     for rows in np.array_split(confidence.argsort(), 3):
         assert confidence[rows].mean() == pytest.approx(np.mean(labels[rows] == y[rows]), abs=0.05)
     assert model.scores[0].error == pytest.approx(np.mean(labels != y), abs=0.03)

@@ -1,5 +1,6 @@
 """From integer scores to the output fields, each with a bound on its distance from the float model."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -120,8 +121,8 @@ def _read(
 ) -> tuple[Value, float]:
     """The function, level outside `low..high`, from a table within a share of `unit`; and its worst error."""
     high = max(min(high, value.range.high), low + 1)
-    exact = function(np.array([low, high]))
-    tabulator = Tabulator(function, low, high, worst=True, limits=(int(exact.min()), int(exact.max()) + 1))
+    ends = function(np.array([low, high]))
+    tabulator = Tabulator(function, low, high, worst=True, limits=(int(ends.min()), math.ceil(ends.max())))
     layouts = tabulator.layouts(max(_TOLERANCE * unit, 0.5))
     table = tabulator.table(min(layouts, key=lambda it: 2 * it.entries + len(it.starts) + 2 * it.bits))
     return table.read(value, name), table.worst_error(function, low, high)

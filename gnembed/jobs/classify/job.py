@@ -27,7 +27,7 @@ from gnembed.model.schema import Model
 from gnembed.neuron.scorers import RampBank
 
 _MOST_UNROLLED = 300  # multiplies: past this many, unrolled code outgrows any small chip
-_MOST_NETWORK_INPUTS = 1024  # over all classes, for the 2015 methods: each costs about 35 bytes of flash
+_MOST_NETWORK_INPUTS = 1024  # over all classes, for the 2015 methods: more would not fit a small chip
 _NEGLIGIBLE_LOSS = 1e-4
 _USEFUL_LEAD_ERROR = 1.0  # nats: `confidence` and `scores` get the bits to stay within this, if they can
 _WILD_SHARE = 0.01
@@ -72,8 +72,8 @@ class _Classification:
         self.x = task.x if kept.all() else task.x[kept]
         if self.options.method != "bank" and len(self.classes) * len(task.inputs) > _MOST_NETWORK_INPUTS:
             raise InputError(
-                f"--method {self.options.method} has a network for each class, so classes times inputs may be "
-                f"at most {_MOST_NETWORK_INPUTS}.\nUse the default method, or name fewer --inputs."
+                f"--method {self.options.method} has a network for each class, so classes times inputs may "
+                f"be at most {_MOST_NETWORK_INPUTS}.\nUse the default method, or name fewer --inputs."
             )
         self.priors = class_priors(self.options, self.classes, np.bincount(y))
         self.quantities = quantities(task, self.classes)

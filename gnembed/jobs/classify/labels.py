@@ -78,10 +78,12 @@ def classes_in_use(task: Task, y: Ints) -> tuple[list[str], Ints]:
         raise InputError(f"the target {column!r} has one class, {listed(classes)}. Log another one too.")
     if counts.max() < 2:
         raise InputError(f"no label of {column!r} occurs twice. Log more rows of each class.")
-    if task.shipped and task.shipped.classes:
-        _refuse_other_classes(classes, task.shipped.classes, task.name)
-        classes = task.shipped.classes
-    return classes, (np.cumsum(counts > 0) - 1)[y]
+    y = (np.cumsum(counts > 0) - 1)[y]
+    if not (task.shipped and (shipped := task.shipped.classes)):
+        return classes, y
+    _refuse_other_classes(classes, shipped, task.name)
+    numbers = {identity(label): number for number, label in enumerate(shipped)}
+    return shipped, np.array([numbers[identity(label)] for label in classes])[y]
 
 
 def _refuse_other_classes(found: list[str], shipped: list[str], name: str) -> None:
