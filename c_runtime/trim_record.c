@@ -1,13 +1,16 @@
-/* CRC-16/CCITT-FALSE, a byte at a time. Bytes that are followed by their own CRC give zero. */
+/* CRC-16/CCITT-FALSE, a byte at a time. Bytes that are followed by their own CRC give zero,
+ * which neither kind of blank record does. */
 static uint16_t gnembed_crc(const uint8_t *bytes, uint16_t size)
 {
-    uint16_t crc = 0xFFFFu;
+    uint8_t high = 0xFFu;
+    uint8_t low = 0xFFu;
     for (uint16_t place = 0u; place < size; place++) {
-        const unsigned top = ((unsigned)crc >> 8) ^ bytes[place];
-        const unsigned folded = top ^ (top >> 4);
-        crc = (uint16_t)(((unsigned)crc << 8) ^ (folded << 12) ^ (folded << 5) ^ folded);
+        const uint8_t top = (uint8_t)(high ^ bytes[place]);
+        const uint8_t folded = (uint8_t)(top ^ (top >> 4));
+        high = (uint8_t)(low ^ (uint8_t)(folded * 16u) ^ (folded >> 3));
+        low = (uint8_t)(folded ^ (uint8_t)(folded * 32u));
     }
-    return crc;
+    return (uint16_t)(((unsigned)high << 8) | low);
 }
 
 /* Whether memory is as it was when erased: all ones, or all zeros. */

@@ -9,16 +9,22 @@ from tests.random_programs import as_model
 from tests.tools import require
 
 
-def probe(model, body, words, results, chip="host", sources=None):
-    """`body` reads `in->x0` and so on from each row of `words`, and writes `out->y0` and so on."""
-    require(chip)
-    words, builder = np.atleast_2d(words), Builder()
-    frame = as_model(builder.finish([builder.constant(0)] * (results + 1)), ["int32_t"] * words.shape[1])
+def framed(model, body, inputs, results, sources=None):
+    """A model that stands for `body`, and its C. `body` reads `in->x0`... and writes `out->y0`..."""
+    builder = Builder()
+    frame = as_model(builder.finish([builder.constant(0)] * (results + 1)), ["int32_t"] * inputs)
     code = f"""
         #include "{model.name}.c"
         #include "random.h"
         random_status random_run(const random_input *in, random_output *out)
         {{ (void)in; {body} return 0u; }}
     """
-    files = (sources or c_sources(model)) | c_sources(frame) | {"random.c": code}
+    return frame, (sources or c_sources(model)) | c_sources(frame) | {"random.c": code}
+
+
+def probe(model, body, words, results, chip="host", sources=None):
+    """What `body` writes for each row of `words`. Undefined behaviour stops it."""
+    require(chip)
+    words = np.atleast_2d(words)
+    frame, files = framed(model, body, words.shape[1], results, sources)
     return run_c(frame, words, chip, sources=files, sanitize=True)[:, :results]

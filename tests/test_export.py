@@ -17,7 +17,7 @@ from gnembed.export import export
 from gnembed.export.formats import FORMATS
 from tests import compilers
 from tests.board_firmware import pty_runner, running
-from tests.board_models import JOBS, trained
+from tests.board_models import JOBS, bench  # noqa: F401
 from tests.tools import require
 
 ARDUINO = [
@@ -48,8 +48,8 @@ link_libraries(headers)
 
 
 @pytest.fixture
-def model_of(tmp_path_factory):
-    return lambda job: trained(job, tmp_path_factory.getbasetemp())
+def model_of(bench):  # noqa: F811
+    return lambda job: (bench.model(job), bench.path(job))
 
 
 def contents(folder):

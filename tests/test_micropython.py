@@ -19,7 +19,7 @@ from gnembed.fixed.ops import Interpolate
 from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS
 from gnembed.fixed.sequences import with_states
-from tests.board_models import JOBS, trained
+from tests.board_models import JOBS, bench  # noqa: F401
 from tests.random_programs import as_model, random_program, wild_inputs
 from tests.tools import require
 
@@ -38,8 +38,8 @@ for line in sys.stdin:
 
 
 @pytest.fixture
-def model_of(tmp_path_factory):
-    return lambda job: trained(job, tmp_path_factory.getbasetemp())[0]
+def model_of(bench):  # noqa: F811
+    return bench.model
 
 
 def on_micropython(model, vectors, folder, heap="1M"):

@@ -15,7 +15,7 @@ from gnembed.fixed import ops
 from gnembed.fixed.builder import unrolled
 from tests import compilers
 from tests.board_firmware import write_sources
-from tests.board_models import JOBS, trained
+from tests.board_models import JOBS, bench  # noqa: F401
 from tests.probes import probe
 from tests.random_programs import as_model, random_program
 from tests.tools import require
@@ -24,8 +24,8 @@ WRONG_CONSTANTS, WRONG_RESULTS = 1, 2
 
 
 @pytest.fixture
-def model_of(tmp_path_factory):
-    return lambda job: trained(job, tmp_path_factory.getbasetemp())[0]
+def model_of(bench):  # noqa: F811
+    return bench.model
 
 
 def self_test(model, chip="host", sources=None):

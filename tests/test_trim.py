@@ -1,6 +1,7 @@
 """`gnembed trim`, and NAME_trim with the records that it writes."""
 
 import csv
+from binascii import crc_hqx
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from gnembed.emit.trim_record import Record
 from gnembed.fixed.builder import Builder
 from gnembed.fixed.ranges import LIMITS
 from gnembed.model.store import load
-from tests.board_models import trained
+from tests.board_models import bench  # noqa: F401
 from tests.logs import surface, thermistor, write_log
 from tests.probes import probe
 from tests.random_programs import wild_inputs
@@ -21,8 +22,8 @@ BLANK, CORRUPT, INCOMPATIBLE = 1, 2, 3
 
 
 @pytest.fixture
-def model_of(tmp_path_factory):
-    return lambda job: trained(job, tmp_path_factory.getbasetemp())
+def model_of(bench):  # noqa: F811
+    return lambda job: (bench.model(job), bench.path(job))
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def flagged(rows):
     return {unit: row["verdict"] for unit, row in rows.items() if row["verdict"] != "ok"}
 
 
-def bench(count, baths=(0, 25, 60), gains=(), offsets=(), seed=0):
+def batch(count, baths=(0, 25, 60), gains=(), offsets=(), seed=0):
     """Thermistors whose gains vary by 1% and offsets by 0.3 degrees. The first few may be given."""
     rng = np.random.default_rng(seed)
     gain, offset = rng.normal(1, 0.01, count), rng.normal(0, 0.3, count)
@@ -111,6 +112,10 @@ def test_a_blank_corrupt_or_foreign_record_changes_nothing_and_says_so(model_of)
     assert in_c(model, records, [100] * len(records), "atmega328p").tolist() == expected
 
 
+def test_no_blank_record_of_any_size_has_a_right_crc():
+    assert all(crc_hqx(byte * size, 0xFFFF) for byte in (b"\x00", b"\xff") for size in range(12, 4000))
+
+
 def test_a_records_bytes_never_change(model_of):
     """Units in the field keep theirs. The CRC is CRC-16/CCITT-FALSE."""
     model = model_of("regress")[0]
@@ -120,7 +125,7 @@ def test_a_records_bytes_never_change(model_of):
 
 
 def test_the_reported_errors_are_the_cs_and_the_trim_holds_between_the_points(trim, model_of):
-    model, line = model_of("regress")[0], bench(40)
+    model, line = model_of("regress")[0], batch(40)
     rows, scale = trim(line), model.outputs[0].scale
     assert flagged(rows) == {}
 
@@ -131,13 +136,13 @@ def test_the_reported_errors_are_the_cs_and_the_trim_holds_between_the_points(tr
 
     for column, found in zip(("error_before", "error_after"), errors(line), strict=True):
         np.testing.assert_allclose([float(row[column]) for row in rows.values()], found, atol=1e-9)
-    before, after = errors(bench(40, baths=(10, 45, 70)))
+    before, after = errors(batch(40, baths=(10, 45, 70)))
     assert after.max() < 0.15 < 1 < before.max()
 
 
 @pytest.mark.parametrize("baths", [(25,), (25, 25.02, 24.97)])
 def test_one_point_gives_an_offset_alone(trim, baths):
-    rows = trim(bench(6, baths, gains=[1], offsets=[0.5]))
+    rows = trim(batch(6, baths, gains=[1], offsets=[0.5]))
     assert {row["gain"] for row in rows.values()} == {"1"}
     assert float(rows["U0"]["offset"]) == pytest.approx(0.5, abs=0.06)
     assert "offset alone" in trim.out
@@ -145,34 +150,36 @@ def test_one_point_gives_an_offset_alone(trim, baths):
 
 @pytest.mark.parametrize("count", [6, 30, 10_000])
 def test_only_the_odd_units_are_flagged(trim, count):
-    odd = flagged(trim(bench(count, gains=[1.5, 1], offsets=[-14, 12])))
+    odd = flagged(trim(batch(count, gains=[1.5, 1], offsets=[-14, 12])))
     assert odd == {"U0": "gain out of family", "U1": "offset out of family"}
 
 
 def test_a_third_of_a_batch_cannot_hide_itself(trim):
-    assert [*flagged(trim(bench(60, offsets=[8] * 20)))] == [f"U{it}" for it in range(20)]
+    assert [*flagged(trim(batch(60, offsets=[8] * 20)))] == [f"U{it}" for it in range(20)]
 
 
 def test_like_units_and_pairs_are_not_flagged(trim):
-    assert flagged(trim(bench(9, gains=[1] * 9, offsets=[0] * 8 + [0.012]))) == {}
-    assert flagged(trim(bench(2, offsets=[0, 9]))) == {} and "3 units" in trim.out
+    assert flagged(trim(batch(9, gains=[1] * 9, offsets=[0] * 8 + [0.012]))) == {}
+    assert flagged(trim(batch(2, offsets=[0, 9]))) == {} and "3 units" in trim.out
 
 
 def test_units_that_cannot_be_trimmed_get_no_record(trim):
-    line = bench(30)
+    line = batch(30)
     adc = line["adc"].astype(object)
     adc[0:3], adc[3:6], adc[6:9], adc[9:12] = 2000, adc[3:6][::-1].copy(), "", 4095
     adc[13] += 150
     adc[15] = 0
+    adc[18:20] = ""
     rows = trim(line | {"adc": adc})
     assert [unit for unit, row in rows.items() if not row["gnembed_record"]] == ["U0", "U1", "U2", "U3"]
     words = ["do not follow", "do not follow", "no usable point", "working range", "scatter", "working range"]
+    words += ["offset alone"]
     assert all(word in verdict for word, verdict in zip(words, flagged(rows).values(), strict=True))
 
 
 def test_a_units_name_stays_text(trim):
     names = ["007", "7", "7.0", "1E3", "12345678901234567890123", "9999", "-999", "=1+1", 'a,"b"', "é\u202e"]
-    rows = trim(bench(len(names), offsets=[0] * 9 + [30]) | {"serial": np.repeat(names, 3)})
+    rows = trim(batch(len(names), offsets=[0] * 9 + [30]) | {"serial": np.repeat(names, 3)})
     assert list(rows) == [*names[:7], "'=1+1", 'a,"b"', "é\\u202e"]
     assert "\\u202e" in trim.out and "\u202e" not in trim.out
 
@@ -213,16 +220,34 @@ def test_each_sensor_of_a_node_is_trimmed_so_that_none_is_left_out(trim, model_o
     assert (value / model.outputs[0].scale, status) == (pytest.approx(20, abs=0.02), 0)
 
 
+def test_a_bent_falling_sensor_is_trimmed_in_its_own_units_and_a_dead_one_is_left_alone(gnembed):
+    def sensors(truth):
+        return {"plain": truth + 1, "bent": 900 - 20 * truth + 0.2 * truth**2, "other": 2 * truth}
+
+    rng, truth = np.random.default_rng(0), 20 + 15 * np.sin(np.arange(400) / 30)
+    log = {name: (it + rng.normal(0, 0.05, 400)).round(2) for name, it in sensors(truth).items()}
+    log = write_log("log.csv", log | {"dead": [""] * 400, "truth": truth.round(3)})
+    gnembed("fuse", log, "--reference", "truth", "--sensors", 1, 2, 3, 4, "--no-report")
+    baths = np.array([8.0, 20, 32])
+    line = sensors(baths) | {"bent": (sensors(baths)["bent"] - 30) / 1.04, "dead": [""] * 3}
+    gnembed(
+        "trim", "log/log.json", write_log("line.csv", line | {"truth": baths, "id": [*"aaa"]}), "--by", "id"
+    )
+    (row,) = sheet("log/log_trim.csv").values()
+    assert (row["verdict"], row["dead_gain"], row["dead_offset"]) == ("ok", "1", "0")
+    assert float(row["bent_gain"]) == pytest.approx(1.04, abs=0.005) and float(row["bent_error_after"]) < 0.5
+
+
 @pytest.mark.parametrize(
     ("job", "columns", "by", "words"),
     [
-        ("classify", bench(3), "serial", ["label", "regress"]),
+        ("classify", batch(3), "serial", ["label", "regress"]),
         ("density", {"serial": "ab", "current": [250, 300]}, "serial", ["--reference"]),
         ("regress", {"serial": ["a", "b"], "adc": [900, 950]}, "serial", ["celsius", "--reference"]),
-        ("regress", bench(3), "adc", ["--by"]),
-        ("regress", bench(3), "unit", ["serial"]),
-        ("regress", bench(3) | {"adc": [1.1] * 9}, "serial", ["no unit", "working range"]),
-        ("regress", bench(3) | {"celsius": [1e50] * 9}, "serial", ["no unit", "beyond"]),
+        ("regress", batch(3), "adc", ["--by"]),
+        ("regress", batch(3), "unit", ["serial"]),
+        ("regress", batch(3) | {"adc": [1.1] * 9}, "serial", ["no unit", "working range"]),
+        ("regress", batch(3) | {"celsius": [1e50] * 9}, "serial", ["no unit", "beyond"]),
     ],
 )
 def test_what_cannot_be_trimmed_is_refused(gnembed, model_of, job, columns, by, words):

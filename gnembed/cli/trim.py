@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
             "Check that the columns are those of the training log, and in the same units."
         )
     write_together(path.parent, {path.name: _sheet(names, batch)})
-    gaps = np.isnan(x).any(axis=1) | np.isnan(wanted).any(axis=1)
+    gaps = np.isnan(np.hstack([x, wanted])).any(axis=1)
     left_out = {
         "name no unit": int((~is_named).sum()),
         "have an empty cell, which is left out": int(gaps.sum()),

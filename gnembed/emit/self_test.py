@@ -108,7 +108,7 @@ def _bisected(starts: Ints, ends: Ints, is_like_start: Callable[[Ints], Bools]) 
 
 
 def _sequence(model: Model) -> Ints:
-    """Sensors agree, then scatter, at three levels. Then a spike, a split, a gap, no data, the types' ends."""
+    """Sensors agree, then scatter, at three levels. Then a spike, a split, gaps, and the types' ends."""
     count = len(model.inputs)
     spans = np.array([field.high - field.low for field in model.inputs])
     signs = (np.arange(count) + np.arange(len(_SCATTER))[:, None]) % 3 - 1

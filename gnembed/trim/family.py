@@ -25,10 +25,12 @@ def outsiders(fit: Fit) -> dict[str, Bools]:
     tilt = np.where(fit.has_gain, np.log(gain), np.nan) * np.median(
         fit.reach[fit.has_gain | ~fit.has_gain.any()]
     )
+    most_have_gain = fit.has_gain[is_fit].mean() > 0.5
     return {
         "gain out of family": _is_far(_from_median(tilt)),
         "offset out of family": _is_far(_from_median(error)),
         "scatter out of family": _is_far(np.where(is_fit, fit.scatter, np.nan)),
+        "offset alone, where most units have points for a gain": is_fit & ~fit.has_gain & most_have_gain,
     }
 
 
