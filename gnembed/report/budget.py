@@ -55,7 +55,7 @@ def sections(trained: Trained) -> list[Section]:
             f"Add a row's options to the command. They leave {_ROOM - 1:.0%} of room over the estimates. "
             "A run with a budget tries more sizes and takes the most accurate that fits, so it may differ."
         )
-        head = ["Options", measure[0].upper() + measure[1:], "Bytes", chip.unit.capitalize(), "Parts"]
+        head = ["Options", measure[0].upper() + measure[1:], "Bytes", chip.unit.capitalize()]
         blocks.append(Table("Choosing a budget", head, [_row(it) for it in choices], caption))
     about = (
         f"Each point is a way to write the C, with its held-out error. Costs are estimates for {chip.name}."
@@ -80,11 +80,16 @@ def _choices(tried: list[_Tried]) -> list[_Tried]:
     useful = [it for it in tried if np.less([score.error for score in it.model.scores], limits).all()]
     cheaper, dearer = [chosen], [chosen]
     while found := [it for it in useful if it.size.price < cheaper[-1].size.price / _CLEARLY_DEARER]:
-        cheaper.append(min(found, key=lambda it: (it.error, it.size.price)))
+        best = min(found, key=lambda it: it.error)
+        cheaper.append(_cheapest([it for it in found if it.error <= best.error + _margin(best)]))
     while found := [it for it in useful if it.error < dearer[-1].error - _margin(dearer[-1])]:
-        dearer.append(min(found, key=lambda it: (it.size.price, it.error)))
+        dearer.append(_cheapest(found))
     dearer = [it for it in dearer[1:] if it.size.price > chosen.size.price]
     return [*_spread(cheaper[:0:-1], _CHEAPER_SHOWN), chosen, *_spread(dearer[::-1], _DEARER_SHOWN)[::-1]]
+
+
+def _cheapest(tried: list[_Tried]) -> _Tried:
+    return min(tried, key=lambda it: (it.size.price, it.error))
 
 
 def _margin(tried: _Tried) -> float:
@@ -126,4 +131,4 @@ def _row(tried: _Tried) -> list[Cell | str]:
     )
     options = Cell(f"--max-flash {flash} --max-cycles {ticks}", "options")
     first = Cell("This model", "chosen") if tried.is_chosen else options
-    return [first, figure(tried.error), f"{size.flash:,}", f"{size.ticks:,}", str(tried.model.neuron.parts)]
+    return [first, figure(tried.error), f"{size.flash:,}", f"{size.ticks:,}"]

@@ -13,7 +13,7 @@ from gnembed.report.blocks import COLOURS, INK, Cell, Chart, Mark, Regions, Sect
 from gnembed.report.points import author, dots, outputs_at, sample
 
 _ROWS, _ROWS_TO_RANK_INPUTS, _DOTS = 10_000, 200, 1200
-_LARGEST_MATRIX, _CONFUSIONS_LISTED = 12, 12
+_LARGEST_MATRIX, _CONFUSIONS_LISTED, _LONGEST_HEAD = 12, 12, 5
 # Of the regions' picture. It costs a call of the C for each cell, and a call costs by the class.
 _FINE_GRID, _COARSE_GRID = (240, 130), (110, 60)
 
@@ -40,6 +40,10 @@ def _labels_at(model: Model, x: Floats) -> Ints:
 
 def _matrix(counts: Ints, names: list[str]) -> Table:
     rows: list[list[Cell | str]] = []
+    heads = names
+    if max(map(len, names)) > _LONGEST_HEAD:
+        heads = [f"#{number}" for number in range(len(names))]
+        names = [f"{head} {name}" for head, name in zip(heads, names, strict=True)]
     for true, (name, row) in enumerate(zip(names, counts, strict=True)):
         cells = [
             Cell(f"{count:,}", "right" if given == true else "wrong", count / row.sum())
@@ -50,7 +54,7 @@ def _matrix(counts: Ints, names: list[str]) -> Table:
         rows.append([name, *cells, f"{row[true] / row.sum():.1%}" if row.any() else "no rows"])
     caption = "A row for each true class, and a column for each answer."
     return Table(
-        "Confusion matrix, on training rows", ["True class", *names, "Right"], rows, caption, "matrix"
+        "Confusion matrix, on training rows", ["True class", *heads, "Right"], rows, caption, "matrix"
     )
 
 
