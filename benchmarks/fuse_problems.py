@@ -1,4 +1,4 @@
-"""Generated fusion problems: sensors with biases and noise of several kinds, and faults to break them with."""
+"""Generated fusion problems: sensors with biases and noise of several kinds, and faults for them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _SPAN, _LEVEL = 20.0, 25.0
 
 @dataclass(frozen=True)
 class Setting:
-    """`noise`, `bias` and `step` are in the signal's units. It swings by about 20 in each `period` of rows."""
+    """`noise`, `bias` and `step` are in the signal's units. It swings by about 20 every `period` rows."""
 
     sensors: int = 4
     rows: int = 2000

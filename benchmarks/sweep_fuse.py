@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.fuse_problems import FAULT_ROWS, FAULTS, Problem, problems
-from gnembed.arrays import Floats
-from gnembed.fixed.sequences import with_states
+from gnembed.arrays import Bools, Floats
 from gnembed.jobs.base import Task
 from gnembed.model.node_graph import Fault
 from gnembed.model.options import Options
-from gnembed.model.schema import Model
 from gnembed.pipeline import train
 
 
@@ -34,14 +32,7 @@ class Result:
     delays: list[tuple[str, float, float]]
 
 
-def faults_named(model: Model, x: Floats) -> Floats:
-    """Rows x sensors: what NAME_fault says after each call."""
-    words = model.input_words(np.vstack([x, x[-1:]]))
-    first = words.shape[1] + list(model.program.state_words).index("fault[0]")
-    return with_states(model.program, words)[1:, first : first + x.shape[1]].astype(np.float64)
-
-
-def first_of(rows: Floats) -> float:
+def first_of(rows: Bools) -> float:
     return float(np.argmax(rows)) if rows.any() else np.inf
 
 
@@ -58,7 +49,8 @@ def run(problem: Problem, has_reference: bool) -> Result:
 
     value, uncertainty, _ = model.predict_fixed(problem.test).T
     works = np.array([sensor is not None for sensor in model.node.sensors])
-    flags, named = faults_named(model, problem.test)[:, works], faults_named(model, broken)
+    flags, named = (model.faults(model.input_words(x)) for x in (problem.test, broken))
+    flags = flags[:, works]
     delays = []
     # Of two sensors that disagree, either may be at fault.
     for kind, sensor, first in faults if works.sum() > 2 else ():

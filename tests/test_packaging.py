@@ -68,6 +68,6 @@ def test_the_demo_runs_from_the_wheel(wheel, tmp_path):
         {"cwd": elsewhere, "env": os.environ | {"PYTHONPATH": path}},
     )
     python(*command, "demo", **options)
-    (model,) = elsewhere.rglob("*.json")
+    (model,) = elsewhere.rglob("thermistor.json")
     assert model.with_suffix(".c").is_file()
     python(*command, "verify", model, **options)

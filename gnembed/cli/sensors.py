@@ -32,7 +32,7 @@ def sensor_readings(table: Table, columns: Sequence[Column]) -> Floats:
 
 
 def clock_of(table: Table) -> dict[str, Floats]:
-    """The first column that tells the time, under CLOCK and its unit; or nothing. A row counter tells none."""
+    """The first column that tells the time, under CLOCK and its unit; or nothing."""
     for column in table.columns:
         if column.is_numeric and column.is_clock:
             if unit := _unit_of(column):

@@ -177,7 +177,7 @@ def _simplified(op: Step, operands: list[Value]) -> Value | None:
 
 
 def unrolled(program: Program) -> Program:
-    """The same bits with no lanes but the state's and a median's: faster, larger, and free of zero weights."""
+    """The same bits with no lanes but a state's or a median's: faster, larger, and free of zero weights."""
     builder = Builder()
     lanes: list[list[Value]] = []
     members: dict[int, Value] = {}

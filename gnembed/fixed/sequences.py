@@ -27,7 +27,7 @@ def interpret_sequence(program: Program, inputs: Ints, state: Ints | None = None
 
 
 def with_states(program: Program, inputs: Ints, state: Ints | None = None) -> Ints:
-    """Each row of the sequence followed by the state that it meets, as `interpret` and the harness take it."""
+    """Each row followed by the state that it meets, as `interpret` and the harness take it."""
     count = len(program.state_words)
     first = np.zeros(count, np.int64) if state is None else state
     after = carried(program, one_call(program), inputs, first)[:, len(program.results) :]
@@ -74,7 +74,7 @@ def _side_by_side(
 
 
 def _guesses(starts: Words, ends: Words) -> Words:
-    """Each stretch starts as the last ended. A word that a stretch left alone, as in a long gap, passes through."""
+    """Each stretch starts as the last ended. A word that a stretch left alone, as in a gap, passes on."""
     handed = np.hstack([starts[:, :1], ends[:, :-1]])
     is_set = np.hstack([np.ones((len(starts), 1), bool), (ends != starts)[:, :-1]])
     return np.take_along_axis(handed, np.maximum.accumulate(is_set * np.arange(starts.shape[1]), axis=1), 1)

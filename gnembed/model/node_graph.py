@@ -25,7 +25,9 @@ MOST_JUMP = 1000
 _BIAS_KEPT, _BIAS_GAIN = 240, 63
 FULL_BIAS = GATE * _BIAS_GAIN * 256 // (256 - _BIAS_KEPT)
 # Calibrations are trusted to agree within 1 / 2**3 of the distance that they are extrapolated by.
-_SLACK_BITS = 3
+# A quarter of that is added to the uncertainty.
+_SLACK_BITS, _DOUBT_BITS = 3, 2
+EXTRAPOLATION_DOUBT = 2.0 ** -(_SLACK_BITS + _DOUBT_BITS)
 _SPEED_BITS, _MOST_SPEED = 4, 15360
 
 
@@ -60,7 +62,7 @@ class Masks:
 
 
 class Graph:
-    """In real numbers, for an ExactBuilder. To quantise it is to override `rounded` and the two curves."""
+    """In real numbers, for an ExactBuilder. To quantise it is to override the rounding and the two curves."""
 
     def __init__(self, learned: Learned, builder: Builder) -> None:
         self.learned, self.builder, self.grid = learned, builder, learned.grid
@@ -87,9 +89,10 @@ class Graph:
         return deviation * self.grid.fineness / self.grid.step
 
     def call(self, levels: Value, given: Value) -> Outcome:
-        """`levels` has each sensor's calibrated reading in steps. `given` has the bits of those that count."""
+        """`levels` has each sensor's calibrated reading in steps. `given` marks those that count."""
         state, everyone = self.builder.state, self.learned.live_mask
         held = state("value", self._level_type, note="the last fused value")
+        last = held if self._level_type == "int16_t" else held.clamp(-self.grid.reach, self.grid.reach)
         mask_type = narrowest(0, everyone)
         stuck = state("stuck", mask_type, note="a bit for each sensor that is stuck")
         strayed = state("strayed", mask_type, note="a bit for each that has long been far from the median")
@@ -100,18 +103,20 @@ class Graph:
         # A minority can never shut the majority out.
         voters = lead.less(0).select(candidates, trusted).named("voters")
         is_split = trusted.equals(candidates).select(0, lead.less(1)).named("is_split")
-        median = levels.then(node_ops.Median(), voters, held).named("median")
+        median = levels.then(node_ops.Median(), voters, last).named("median")
 
         distance = (levels - median).named("distance")
-        place, is_near = self._placed(distance, median)
+        trained = round(self.grid.trained / self.grid.step)
+        slack = ((median.then(ops.Absolute()) - trained).then(ops.Maximum(), 0) >> _SLACK_BITS).named("slack")
+        place, is_near = self._placed(distance, slack)
         is_used = is_near.select(voters & self._bits, 0).named("is_used")
         weights = is_used.select(self.weights(place), 0).named("weight")
         total, used = weights.reduce("sum").named("total_weight"), is_used.reduce("sum").named("used")
         disagree = self._lead(used, given).named("used_lead").less(1).named("disagree")
         value = self._mean(levels, distance, median, weights, total)
         if self.learned.tracker:
-            value = self.tracked([self.learned.tracker], value, held, voters)
-        value = voters.select(value, held).named("fused")
+            value = self.tracked([self.learned.tracker], value, last, voters)
+        value = voters.select(value, last).named("fused")
         held.store(value)
 
         masks = Masks(given, candidates, voters, used)
@@ -126,10 +131,9 @@ class Graph:
         degraded, no_majority, no_data = NODE_FLAGS.values()
         flags = disagree.select(degraded | no_majority, used.equals(everyone).select(0, degraded))
         status = voters.select(flags, degraded | no_data).named("flags")
+        deviation = self.deviation(total) + (slack >> _DOUBT_BITS).times(self.grid.fineness)
         blind = round(self.learned.doubt.blind * self.grid.fineness / self.grid.step)
-        return Outcome(
-            value, disagree.select(blind, self.deviation(total)).named("doubt"), used, status, total
-        )
+        return Outcome(value, disagree.select(blind, deviation).named("doubt"), used, status, total)
 
     def others(self, mask: Value) -> Value:
         """The bits of the working sensors that are not in the mask."""
@@ -151,10 +155,8 @@ class Graph:
         """By how many the sensors of a mask outnumber the rest of a larger one."""
         return self._count(some).times(2) - self._count(among)
 
-    def _placed(self, distance: Value, median: Value) -> tuple[Value, Value]:
+    def _placed(self, distance: Value, slack: Value) -> tuple[Value, Value]:
         """Each reading's place across its gate, and whether it lies within."""
-        trained = round(self.grid.trained / self.grid.step)
-        slack = ((median.then(ops.Absolute()) - trained).then(ops.Maximum(), 0) >> _SLACK_BITS).named("slack")
         excess = (distance.then(ops.Absolute()) - slack).clamp(0, LIMITS["int16_t"][1]).named("excess")
         gains = [256 * GATE * self.grid.step / it.gate for it in self.learned.lanes]
         scaled = excess.times(self._by_sensor("per_gate", gains), 8).named("scaled")
@@ -174,7 +176,7 @@ class Graph:
         fault.store(is_used.select(Fault.NONE.value, reason).named("reason"))
 
     def _strays(self, masks: Masks, place: Value, strayed: Value) -> Value:
-        """The sensors whose mean place is past their limit. One that has strayed must come back to half of it."""
+        """The sensors whose mean place is past their limit. One that has strayed must halve it."""
         sensors = self.learned.lanes
         bias = self.builder.state(
             "bias", "int16_t", len(sensors), "each one's recent distance from the median"
@@ -235,12 +237,12 @@ class Graph:
         miss = (mean - expected.named("expected")).named("miss")
         follows = miss.outside(-jump, jump).select(0, running).named("follows")
 
-        def share_of_miss(name: str, shares: Floats, times: int, less: int = 0) -> Value:
-            """Counted from the least miss, since an unsigned product is the cheaper."""
-            product = miss.window(-jump, jump).times(times).times(self._by_sensor(name, 256 * shares), 8)
-            return product - self._by_sensor(f"{name}_of_none", jump * times * shares + less)
-
         alphas, betas = np.array([(it.alpha, it.beta) for it in trackers]).T
-        faster = change + share_of_miss("beta", betas, 1 << _SPEED_BITS, _MOST_SPEED)
-        speed.store(follows.select(faster, 0).named("next_speed"))
-        return follows.select(mean - share_of_miss("lag", 1 - alphas, 1), mean).named("tracked")
+        limited = miss.window(-jump, jump).named("limited")
+        faster = self.share(limited.times(1 << _SPEED_BITS), jump << _SPEED_BITS, betas, "beta")
+        speed.store(follows.select(change - _MOST_SPEED + faster, 0).named("next_speed"))
+        return follows.select(mean - self.share(limited, jump, 1 - alphas, "lag"), mean).named("tracked")
+
+    def share(self, value: Value, zero: int, shares: Floats, name: str) -> Value:
+        """Of a value that is counted from `zero`, since an unsigned product is the cheaper."""
+        return (value - zero).times(self._by_sensor(name, 256 * shares), 8)

@@ -14,7 +14,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 MOST_SENSORS = 16
 CLOCK = "(clock) "
-"""Among a fusion task's targets, leads the unit of the column that tells the time. The other is the reference."""
+"""Among a fusion task's targets, leads the unit of the clock. Any other target is the reference."""
 MARGIN = 0.25
 """Of a curve's span: how far past each end it follows its tangent, before the line's slope takes over."""
 SHAPE_POINTS = np.linspace(-1, 1, 65)
@@ -44,18 +44,20 @@ class Calibration(Struct, frozen=True):
         ends = np.array([self.bend.low, self.bend.high])
         inside, tangents = x.clip(*ends[:, 0]), self.bend.predict(ends, [1])[:, 0]
         beyond = x.clip(*self.bent_range) - inside
-        return self.bend.predict(inside[:, None], [0])[:, 0] + beyond * np.where(beyond < 0, *tangents)
+        return np.asarray(
+            self.bend.predict(inside[:, None], [0])[:, 0] + beyond * np.where(beyond < 0, *tangents)
+        )
 
     def __call__(self, x: Floats) -> Floats:
         return self.line(x) + self.bent_by(x)
 
 
 class Sensor(Struct, frozen=True):
-    """`noise` is the density of its distance from the others, and `shape` what follows from that: the share of
+    """`noise` is the density of its distance from the others, and `shape` follows from it: the share of
     its `weight` that a reading gets at each of SHAPE_POINTS.
 
-    A reading further than `gate` from the median is left out. So is the sensor while its mean distance is over
-    `drift` gates. It may be stuck once it has stood still for over `patience` calls in which another moved.
+    A reading further than `gate` from the median is left out. So is the sensor while its mean distance is
+    over `drift` gates. It may be stuck after standing still for over `patience` calls in which another moved.
     """
 
     calibration: Calibration
@@ -76,7 +78,7 @@ class Tracker(Struct, frozen=True):
 
 
 class Doubt(Struct, frozen=True):
-    """The variance is `shared + own / (the weights used)`. With no data or no majority the deviation is `blind`."""
+    """The variance is `shared + own / (the weights used)`. With no majority the deviation is `blind`."""
 
     shared: Annotated[float, Meta(ge=0)]
     own: Positive

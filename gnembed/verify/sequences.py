@@ -65,7 +65,7 @@ def simulated_log(model: Model, count: int, rng: np.random.Generator) -> Ints:
             values = node.grid.origin + 0.9 * trained * signal + rng.normal(0, sensor.gate / 8, count)
             x[:, number] = np.interp(values, np.maximum.accumulate(sensor.calibration(readings)), readings)
     for episode, start in enumerate(range(_ROWS_A_FAULT, count, _ROWS_AN_EPISODE)):
-        number = rng.integers(len(model.inputs))
+        number = int(rng.integers(len(model.inputs)))
         field, stretch = model.inputs[number], x[start : start + _ROWS_A_FAULT]
         size, faulty = (field.max - field.min) * rng.choice([-0.3, 0.3]), stretch[:, number]
         faults = faulty[0], faulty + size, faulty + np.linspace(0, size, len(faulty)), np.nan

@@ -10,6 +10,7 @@ from gnembed.arrays import Bools, Floats
 from gnembed.jobs.fuse import robust
 from gnembed.jobs.fuse.robust import BLOCKS, solved
 from gnembed.jobs.regress.fit import fit_curves
+from gnembed.jobs.regress.paper import Trainer
 from gnembed.model.curve import Curve, normalised
 from gnembed.model.node_parts import Calibration
 from gnembed.neuron.activations import ACTIVATIONS
@@ -44,7 +45,7 @@ class Calibrated:
 class SensorFit:
     """Fits the readings to the target, and turns that round: the other way, noise would flatten the line.
 
-    `blocks` numbers each row's stretch of the log.
+    `rows` marks those that the fit trusts.
     """
 
     def __init__(self, readings: Floats, target: Floats, *, is_flat: bool) -> None:
@@ -100,7 +101,7 @@ class SensorFit:
         calibration = Calibration(slope, float(np.average(self._t - slope * self._x, weights=self._weights)))
         return self._with_held_out(calibration)
 
-    def curve(self, seed: int, *, paper: bool) -> Calibrated:
+    def curve(self, seed: int, paper: Trainer | None) -> Calibrated:
         """The line itself, unless the sensor is bent or the paper's neuron is asked for."""
         if self._is_flat or not (paper or self._is_bent()):
             return self.line

@@ -58,9 +58,9 @@ def plan(
 
     value, scales = named[VALUE], task.options.scales
     asked = scales.get(value.name) or (None if value.column in task.inputs else scales.get(value.column))
-    is_free = asked is None and not (task.shipped and any(it.source == VALUE for it in task.shipped.outputs))
-    scale = 10.0 ** math.ceil(-math.log10(1.5 * step)) if is_free else asked
-    scale = scale or plan_output(task, value, VALUE, ends, step).scale
+    shipped = [it for it in task.shipped.outputs if it.source != USED] if task.shipped else []
+    scale = asked or (shipped[0].scale if shipped else 10.0 ** math.ceil(-math.log10(1.5 * step)))
+    is_kept = asked is None and any(it.source == VALUE for it in shipped)
     ratio = 2.0 ** math.floor(math.log2(step * scale)) if step * scale < 0.6 else max(1, round(step * scale))
     while ratio / scale < least:
         ratio += min(ratio, 1)
@@ -74,9 +74,7 @@ def plan(
     grid = Grid(round(middle * scale) / scale, step, reach, half, max(1, round(ratio)))
     whole = grid.origin - reach * step, grid.origin + reach * step
     outputs = [
-        plan_output(
-            task, value, VALUE, whole if is_free or asked else ends, step, scale if is_free else asked
-        ),
+        plan_output(task, value, VALUE, ends if is_kept else whole, step, None if is_kept else scale),
         _unsigned(named[UNCERTAINTY], UNCERTAINTY, scale),
         _unsigned(named[USED], USED, 1.0),
     ]

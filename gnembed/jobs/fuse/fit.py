@@ -129,7 +129,7 @@ class NodeFit:
 
     @cached_property
     def _untracked(self) -> Node:
-        """With limits that the clean log never passes, and the uncertainty that the sensors' noise predicts."""
+        """With limits that the clean log never passes, and the uncertainty that the noise predicts."""
         grid, shares = self.plan.grid, self._weights / self._weights.max()
         # A byte is the cheapest weight, unless it is so coarse that a poor sensor would spoil a good one.
         top = 255 if np.maximum(shares, 1 / 255) ** 2 @ self._own < 1.05 * shares**2 @ self._own else 2000

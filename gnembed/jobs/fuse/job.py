@@ -17,10 +17,12 @@ from gnembed.jobs.fuse.levels import Levels
 from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.lower import lowered
 from gnembed.jobs.fuse.remarks import defines, remarks
-from gnembed.jobs.fuse.robust import present, row_medians
+from gnembed.jobs.fuse.robust import row_medians
 from gnembed.jobs.interface import plan_inputs, wanted_outputs
+from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.model.fields import Input
 from gnembed.model.node import VALUE
+from gnembed.model.node_graph import EXTRAPOLATION_DOUBT
 from gnembed.model.schema import Model, Score
 
 _CLOSE = 1.03
@@ -46,26 +48,24 @@ class _Fusion:
 
     def _inputs(self) -> list[Input]:
         """A working range holds the readings that agreed with the others, so a spike lies outside it."""
-        log, columns = self.log, []
-        for number, values in enumerate(log.x.T):
-            if fit := log.fits.get(number):
-                near = np.abs(
-                    fit.line.held_out
-                    - row_medians(np.column_stack([it.line.held_out for it in log.fits.values()]))
-                )
-                kept = fit.rows | np.isnan(log.target) & (near <= np.nanmax(near[fit.rows], initial=0))
-                values = values[kept]
-            columns.append(np.resize(present(values), len(log.x)))
-        names = [it.name for it in self.quantities]
-        return plan_inputs(self.task, np.column_stack(columns), names, headroom=fields.HEADROOM)
+        log, columns = self.log, {}
+        lines = np.column_stack([fit.line.held_out for fit in log.fits.values()])
+        distances = np.abs(lines - row_medians(lines)[:, None])
+        for (number, fit), distance in zip(log.fits.items(), distances.T, strict=True):
+            agreed = fit.rows | np.isnan(log.target) & (distance <= distance[fit.rows].max())
+            columns[number] = np.resize(log.x[agreed, number], len(log.x))
+        # A dead sensor keeps the field that it has. A new one, once mended, is likely like its neighbour.
+        stand_in = np.zeros(len(log.x)) if self.task.shipped else next(iter(columns.values()))
+        x = np.column_stack([columns.get(number, stand_in) for number in range(log.x.shape[1])])
+        return plan_inputs(self.task, x, [it.name for it in self.quantities], headroom=fields.HEADROOM)
 
     def candidates(self) -> Iterator[Candidate]:
         task, options, fits = self.task, self.options, self.log.fits.values()
         task.progress("calibrating")
-        is_paper = options.neuron == "paper"
-        lines, curves = [fit.line for fit in fits], [fit.curve(options.seed, paper=is_paper) for fit in fits]
+        paper = paper_trainer(options)
+        lines, curves = [fit.line for fit in fits], [fit.curve(options.seed, paper) for fit in fits]
         is_bent = any(it.calibration.bend for it in curves)
-        for calibrated in [curves, *[lines] * (is_bent and not is_paper)]:
+        for calibrated in [curves, *[lines] * (is_bent and not paper)]:
             task.progress("learning each sensor's noise")
             fit = NodeFit(self.log, calibrated, partial(fields.plan, task, self.quantities), options.seed)
             tracked = options.tracker == "on" or (options.tracker == "auto" and fit.tracking.helps)
@@ -132,15 +132,18 @@ def _rms(errors: Floats) -> float:
 
 def _bounds(model: Model, levels: Levels) -> list[float | None]:
     """For a first call with one sensor alone, whose value is that sensor's calibration."""
-    node = model.node
-    alone = np.where(np.eye(len(model.inputs)), [(it.min + it.max) / 2 for it in model.inputs], np.nan)
+    node, step, level_error = model.node, model.node.grid.step, levels.worst_error()
+    # Within the trained range a sensor's uncertainty is constant, so one reading of each tries the table.
+    middles = [(it.min + it.max) / 2 for it in model.inputs]
+    alone = np.where(np.eye(len(model.inputs)), middles, np.nan)
     words = np.pad(model.input_words(alone), ((0, 0), (0, len(model.program.state_words))))
     results, exact = interpret(model.program, words), node.predict_first(alone)
     bounds: list[float | None] = []
     for field, steps in zip(model.outputs, results.T, strict=False):
+        rounding = 1 / field.scale if step * field.scale < 0.75 else 0
         if field.source == VALUE:
-            rounding = 0.5 / field.scale if node.grid.step * field.scale < 0.75 else 0
-            bounds.append(levels.worst_error() * node.grid.step + rounding)
+            bounds.append(level_error * step + rounding / 2)
         else:
-            bounds.append(float(np.abs(field.to_units(steps) - exact[:, field.source]).max()))
+            table_error = float(np.abs(field.to_units(steps) - exact[:, field.source]).max())
+            bounds.append(table_error + 2 * (1 + level_error * EXTRAPOLATION_DOUBT) * step + 2 * rounding)
     return bounds

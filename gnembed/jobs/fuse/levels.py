@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -93,8 +94,7 @@ class Levels:
 
         bends = [bend_at(it, points) for it in self._bent]
         tabulators = [
-            Tabulator(lambda at, it=it: np.interp(at, points, it), self._first, self._last, points=points)  # type: ignore[misc]
-            for it in bends
+            Tabulator(partial(bend_at, it), self._first, self._last, points=points) for it in self._bent
         ]
         for cells in _CELLS:
             stair = max(np.abs(np.diff(bends)).mean(axis=1)) * len(points) / cells / 256
@@ -145,7 +145,7 @@ class Levels:
         builder, field, line = Builder(), self._inputs[number], self._lines[number]
         readings = [builder.input(0, it.ctype) if it is field else builder.constant(0) for it in self._inputs]
         program = builder.finish([self.lowered(readings).lane(number)])
-        # Readings that differ only in dropped bits share a level, so the first and last of them stand for all.
+        # Readings that differ only in dropped bits share a level, so the first and last stand for all.
         size = 1 << line.dropped
         edge = line.high + 1 if line.falls else line.low
         worst = 0.0

@@ -32,6 +32,12 @@ class _Quantised(Graph):
     def half(self, divisor: Value) -> Value:
         return divisor >> 1
 
+    def share(self, value: Value, zero: int, shares: Floats, name: str) -> Value:
+        """Rounds to the nearest, since a filter would add up the bias of rounding down."""
+        factor = round(256 * shares.item())
+        nudge = min(range(256), key=lambda it: abs((zero + it) * factor % 256 - 127))
+        return (value + nudge).times(factor, 8).named(name) - ((zero + nudge) * factor >> 8)
+
     def weights(self, place: Value) -> Value:
         middles = (np.arange(2 * GATE >> _CELL_BITS) + 0.5) * 2**_CELL_BITS
         rows = np.maximum(

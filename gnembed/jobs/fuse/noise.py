@@ -37,7 +37,7 @@ def clipped(errors: Floats, least_scale: float = 0.0) -> Floats:
 
 
 def own_variances(z: Floats, steps: Floats) -> Floats:
-    """From the variance of each pair's difference, which is the sum of theirs. `steps` are the resolutions."""
+    """From the variance of each pair's difference, the sum of theirs. `steps` are the resolutions."""
     count = z.shape[1]
     # Where the pairs leave it open, as with two sensors, roughness from row to row shares it out.
     rough = np.array(
@@ -58,8 +58,8 @@ def own_variances(z: Floats, steps: Floats) -> Floats:
     rough = np.maximum(rough, floor)
     shares = rough / (rough + rough[np.where(np.isnan(pairs), np.inf, pairs).argmin(axis=1)])
     prior = np.where(np.isfinite(nearest), nearest * shares, rough)
-    first, second = np.nonzero(np.triu(~np.isnan(pairs)))
-    design = (np.eye(count)[first] + np.eye(count)[second]) * prior / pairs[first, second, None]
+    ones, others = np.nonzero(np.triu(~np.isnan(pairs)))
+    design = (np.eye(count)[ones] + np.eye(count)[others]) * prior / pairs[ones, others, None]
     pull = 0.05 + len(z) ** -0.5
     ratios = np.linalg.solve(design.T @ design + pull**2 * np.eye(count), design.sum(axis=0) + pull**2)
     return np.asarray(np.maximum(prior * np.maximum(ratios, 0.2), floor))
@@ -111,7 +111,7 @@ def noise_density(distance: Floats, least_scale: float, gate: float, rng: np.ran
 def shape_of(noise: Mixture, scale: float, gate: float) -> list[float]:
     """The weights that make a mean the likeliest value: the log density's slope over the distance.
 
-    That is level for a Gaussian, and falls along a heavy tail. It is taken as level near zero, and never rises.
+    That is level for a Gaussian, and falls along a heavy tail. Near zero it is level, and it never rises.
     """
     at = SHAPE_POINTS * gate
     pull = (noise.log_pdf(at - scale / 2) - noise.log_pdf(at + scale / 2)) * scale

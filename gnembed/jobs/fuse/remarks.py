@@ -35,14 +35,17 @@ def remarks(task: Task, log: Log, node: Node) -> Iterator[str]:
     yield _call_rate(task)
     if log.reference_name is None:
         names = ", ".join(repr(task.inputs[number]) for number in log.alike)
-        yield f"With no reference, the value takes its unit and level from {names}; an error that all share is unseen."
+        yield (
+            f"With no reference, the value takes its unit and level from {names}. "
+            "An error that they all share cannot be known, and is not in the uncertainty."
+        )
     elif log.reference is None:
-        yield f"The value takes its unit and level from {log.reference_name!r}; that sensor's bias is unseen."
+        yield f"The value takes its unit and level from {log.reference_name!r}, bias and all."
     if log.is_flat:
         yield "The log hardly moves, so only offsets were learned. Log a wider range to learn gains too."
     for name, sensor in zip(task.inputs, node.sensors, strict=True):
         if sensor is None:
-            yield f"{name!r} does not follow the others in this log, so it is never used. Mend it, and train again."
+            yield f"{name!r} is dead in this log, so it is never used. Mend it, and train again."
     total = sum(sensor.weight for sensor in node.live)
     pairs = zip(task.inputs, node.sensors, strict=True)
     weights = (
@@ -61,5 +64,5 @@ def _call_rate(task: Task) -> str:
         if name.startswith(CLOCK) and (periods > 0).any():
             # A clock that is coarser than the rows ticks on only some of them.
             period = np.median(periods[periods > 0]) * (periods > 0).sum() / (periods >= 0).sum()
-            return f"Trained for one call every {figure(period)} {name.removeprefix(CLOCK)}, as the log's clock ran."
+            return f"Trained for one call every {figure(period)} {name.removeprefix(CLOCK)}, as in the log."
     return "Trained for one call a row of the log: call it at the rate that the log was taken at."

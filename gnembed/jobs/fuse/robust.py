@@ -32,7 +32,7 @@ def resolution_of(values: Floats) -> float:
 def row_medians(values: Floats) -> Floats:
     """As numpy's nanmedian, but quick, and silent about an empty row."""
     ordered, counts, rows = np.sort(values, axis=1), (~np.isnan(values)).sum(axis=1), np.arange(len(values))
-    return np.asarray(ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2
+    return np.asarray((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
 
 
 def running_median(values: Floats, width: int) -> Floats:
@@ -44,8 +44,8 @@ def correlation(first: Floats, second: Floats) -> float:
     both = ~np.isnan(first + second)
     if both.sum() < 5:
         return 0.0
-    ranks = [np.searchsorted(np.sort(it[both]), it[both]) for it in (first, second)]
-    return float(np.corrcoef(*ranks)[0, 1]) if all(it.any() for it in ranks) else 0.0
+    ranks = np.array([np.searchsorted(np.sort(it[both]), it[both]) for it in (first, second)], np.float64)
+    return float(np.asarray(np.corrcoef(ranks))[0, 1]) if ranks.any(axis=1).all() else 0.0
 
 
 def blocks_of(rows: Bools, count: int = BLOCKS) -> Ints:

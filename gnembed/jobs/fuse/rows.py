@@ -20,7 +20,7 @@ def chosen_rows(x: Floats) -> Ints:
         levels = row_medians(values[: count * _STRETCH].reshape(count, -1))
         if len(present(levels)):
             chosen |= {int(np.nanargmin(levels)), int(np.nanargmax(levels))}
-    return (np.array(sorted(chosen))[:, None] * _STRETCH + np.arange(_STRETCH)).ravel()
+    return np.ravel(np.array(sorted(chosen))[:, None] * _STRETCH + np.arange(_STRETCH))
 
 
 def bridged(x: Floats) -> Floats:

@@ -12,7 +12,7 @@ _ROWS_A_DROPOUT = 25
 
 
 def fitted_doubt(node: Node, z: Floats, reference: Floats, rng: np.random.Generator) -> Doubt:
-    """Two deviations cover 95% of the held-out errors. `node.doubt` holds what the sensors' noise predicts."""
+    """Two deviations cover 95% of the held-out errors. `node.doubt` holds what the noise predicts."""
 
     def squares_and_totals(values: Floats) -> tuple[Floats, Floats]:
         trace = node.trace(values)

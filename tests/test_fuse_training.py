@@ -1,0 +1,108 @@
+"""What a node learns from logs of each kind."""
+
+import numpy as np
+import pytest
+
+from gnembed import pipeline
+from gnembed.errors import InputError
+from tests.fuse_logs import NOISE, Run, fused, node, readings, rms, wave
+
+TRUTH, FRESH = wave(), wave(600, 1000)
+
+
+def error(model, x, truth=FRESH):
+    return rms(Run(model, x).value - truth)
+
+
+def test_sensors_may_differ_in_units_and_be_curved():
+    def sensors(truth, seed):
+        x = readings(truth, seed=seed)
+        return np.column_stack([x[:, 0], 1.8 * x[:, 1] + 32, (9000 * np.exp(-x[:, 2] / 12)).round()]).round(2)
+
+    model = pipeline.check(fused(sensors(TRUTH, 0), TRUTH)).model
+    assert [bool(it.calibration.bend) for it in model.node.live] == [False, False, True]
+    assert error(model, sensors(FRESH, 1)) < 0.6 * NOISE
+
+
+def test_without_a_reference_the_unit_is_that_of_most_sensors():
+    def sensors(truth, seed):
+        return (readings(truth, 4, seed) * [1.8, 1, 1, 1] + [32, 0, 0, 0]).round(2)
+
+    model = fused(sensors(TRUTH, 0)).model
+    agreed = np.median(readings(FRESH, 4, noise=0)[:, 1:], axis=1)
+    assert error(model, sensors(FRESH, 1), agreed) < NOISE
+    assert any("all share" in remark and "'s1'" not in remark for remark in model.remarks)
+
+
+@pytest.mark.parametrize("has_reference", [True, False])
+@pytest.mark.parametrize("dead", [np.nan, 85.0, "noise"])
+def test_spikes_dropouts_and_a_dead_sensor_in_the_log_do_no_harm(dead, has_reference):
+    x, rng = readings(TRUTH, 4), np.random.default_rng(2)
+    x[rng.random(x.shape) < 0.03] += 60
+    x[rng.random(x.shape) < 0.1] = np.nan
+    x[300:, 1] = 0
+    x[:, 3] = rng.normal(25, 3, len(x)).round(2) if dead == "noise" else dead
+    model = fused(x, TRUTH if has_reference else None).model
+    run = Run(model, readings(FRESH, 4, seed=1))
+    assert model.node.sensors[3] is None
+    assert max(field.max for field in model.inputs) < 35
+    assert np.std(run.value - FRESH) < NOISE
+    assert np.median(run.used) == 7
+
+
+def test_sensors_may_take_turns():
+    def sensors(truth, seed):
+        return np.where(
+            np.arange(len(truth))[:, None] % 3 == np.arange(3), readings(truth, seed=seed), np.nan
+        )
+
+    assert np.std(Run(fused(sensors(TRUTH, 0)).model, sensors(FRESH, 1)).value - FRESH) < 1.5 * NOISE
+
+
+def test_an_echo_counts_for_less_than_a_reading_as_far_off_the_other_way():
+    x, rng = readings(wave(2000)), np.random.default_rng(2)
+    x[:, 2] += (rng.exponential(0.6, len(x)) * (rng.random(len(x)) < 0.25)).round(2)
+    sensor = fused(x, wave(2000)).model.node.sensors[2]
+    short, echo = np.interp(np.array([-4, 4]) * NOISE / sensor.gate, np.linspace(-1, 1, 65), sensor.shape)
+    assert echo < 0.6 * short
+
+
+@pytest.mark.parametrize("has_reference", [True, False])
+def test_the_tracker_is_on_only_where_it_helps(has_reference):
+    jumpy = np.random.default_rng(3).normal(25, 1, 600)
+    for truth, helps in ((TRUTH, True), (jumpy, False)):
+        assert bool(fused(readings(truth), truth if has_reference else None).model.node.tracker) == helps
+    x = readings(FRESH, seed=1)
+    assert error(node(3, "on"), x) < 0.8 * error(node(3, "off"), x)
+
+
+def test_a_flat_log_gives_offsets():
+    flat = np.full(300, 25.0)
+    model = fused(readings(flat)).model
+    assert any("only offsets" in remark for remark in model.remarks)
+    assert np.std(Run(model, readings(flat, seed=1)).value) < 0.7 * NOISE
+
+
+def test_precise_sensors_keep_their_precision():
+    def sensors(truth, seed):
+        return (
+            1000 * truth[:, None] + [3, -7, 1] + np.random.default_rng(seed).normal(0, 0.2, (len(truth), 3))
+        ).round(2)
+
+    model = pipeline.check(fused(sensors(TRUTH, 0), 1000 * TRUTH)).model
+    assert error(model, sensors(FRESH, 1), 1000 * FRESH) < 0.16
+
+
+@pytest.mark.parametrize(
+    ("x", "words"),
+    [
+        (readings(TRUTH, 1), "2 to 16"),
+        (readings(TRUTH, 17), "2 to 16"),
+        (readings(TRUTH[:5]), "too few rows"),
+        (np.column_stack([TRUTH, np.cos(np.arange(600) / 7)]), "one thing"),
+        (np.column_stack([TRUTH, TRUTH * np.nan]), "too few rows"),
+    ],
+)
+def test_a_log_that_cannot_give_a_node_is_refused(x, words):
+    with pytest.raises(InputError, match=words):
+        fused(x)
