@@ -57,7 +57,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             **{name: options[name] for name in cls._get_param_names() if options[name] != defaults[name]}
         )
         columns = [field.column for field in model.inputs]
-        estimator.model_, estimator.n_features_in_, estimator._unchecked = model, len(columns), None
+        estimator._keep(model)
+        estimator.n_features_in_ = len(columns)
         if columns != _numbered("x", len(columns)):
             estimator.feature_names_in_ = np.array(columns, object)
         return estimator
@@ -89,11 +90,15 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise CheckError(report.failure)
         return report
 
+    def _keep(self, model: Model, unchecked: pipeline.Trained | None = None) -> None:
+        self.model_ = model
+        self._unchecked = unchecked
+
     def _checked(self) -> Model:
         """A search fits many models and ships one, so the C is compiled only when it is asked for."""
         check_is_fitted(self)
         if self._unchecked is not None:
-            self.model_, self._unchecked = pipeline.check(self._unchecked).model, None
+            self._keep(pipeline.check(self._unchecked).model)
         return self.model_
 
     def _given(self) -> dict[str, Any]:
@@ -123,10 +128,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         task = Task(_UNNAMED, options, chosen.inputs, chosen.x, chosen.targets, chosen.y, classes=classes)
         trained = pipeline.train(self.job, task)
         rows = trained.rows[:_ROWS_TO_CHECK].copy()
-        self.model_: Model = trained.model
-        self._unchecked: pipeline.Trained | None = pipeline.Trained(
-            trained.model, trained.size, rows, Shortlist([], 0)
-        )
+        self._keep(trained.model, pipeline.Trained(trained.model, trained.size, rows, Shortlist([], 0)))
         return self
 
     def _readings(self, X: Any) -> Floats:

@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from gnembed.arrays import Floats, Ints
 from gnembed.errors import InputError
-from gnembed.estimators.base import Estimator
+from gnembed.estimators.paper import PaperEstimator
 from gnembed.model.density import ANOMALY, CDF, LOG_PDF, PDF, Density
 from gnembed.model.options import Options
 from gnembed.neuron.mixture import invert
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class GNDensity(DensityMixin, Estimator):  # type: ignore[misc]
+class GNDensity(DensityMixin, PaperEstimator):  # type: ignore[misc]
     """The density of one reading. X is a single column, or a flat array."""
 
     job = "density"

@@ -7,11 +7,12 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
 from gnembed.arrays import Floats
-from gnembed.estimators.base import Estimator, target_names
+from gnembed.estimators.base import target_names
+from gnembed.estimators.paper import PaperEstimator
 from gnembed.jobs.regress.rows_used import FEWEST_ROWS
 
 
-class GNRegressor(MultiOutputMixin, RegressorMixin, Estimator):  # type: ignore[misc]
+class GNRegressor(MultiOutputMixin, RegressorMixin, PaperEstimator):  # type: ignore[misc]
     """A calibration curve or soft sensor. Beyond the range of its data it holds the edge value."""
 
     job = "regress"

@@ -1,16 +1,27 @@
 """The float model of `regress`."""
 
+import math
+
 import numpy as np
 from msgspec import Struct
 
 from gnembed.arrays import Floats
 from gnembed.neuron.activations import ACTIVATIONS
-from gnembed.neuron.bank import Bank
+from gnembed.neuron.bank import Bank, Part
 
 
 def normalised(x: Floats, low: Floats, high: Floats) -> Floats:
     """-1..1 over low..high, and level beyond. An input that never varied is zero."""
     return np.asarray((2 * x.clip(low, high) - (low + high)) / np.where(high > low, high - low, 1))
+
+
+def _part_bounds(part: Part, by: int) -> tuple[float, float, float]:
+    """On the size of a part and its first two derivatives, where the inputs other than `by` are zero."""
+    activation = ACTIVATIONS["gaussian" if part.aggregation == "squares" else part.activation]
+    others = np.delete(part.offsets, by).prod() if part.aggregation == "product" else 1.0
+    gain, middle = abs(float(part.gains[by] * others)), float(part.value(np.zeros((1, len(part.gains))))[0])
+    steepest = activation.max_slope * gain
+    return abs(middle) + steepest, steepest, activation.max_curvature * gain**2
 
 
 class Curve(Struct, frozen=True, tag="curve"):
@@ -30,15 +41,24 @@ class Curve(Struct, frozen=True, tag="curve"):
         return np.asarray(2 / np.where(spans > 0, spans, np.inf))
 
     def derivative_bound(self, target: int, by: int, order: int) -> float:
-        """On the size of a target's first or second derivative, where only the input `by` varies."""
+        """On the size of a target's first or second derivative by one input, between jumps."""
         bound = abs(self.bank.linear[target][by]) if order == 1 else 0.0
-        for part, weight in zip(self.bank.parts, self.bank.mix[target], strict=True):
-            # The other inputs are zero, so each part is a sigmoid or at most a Gaussian of this one.
-            activation = ACTIVATIONS["gaussian" if part.aggregation == "squares" else part.activation]
-            others = np.delete(part.offsets, by).prod() if part.aggregation == "product" else 1.0
-            steepest = activation.max_slope if order == 1 else activation.max_curvature
-            bound += abs(weight) * steepest * abs(part.gains[by] * others) ** order
+        for (part, *others), weights in self.bank.terms():
+            own = _part_bounds(part, by)
+            other = _part_bounds(others[0], by) if others else (1.0, 0.0, 0.0)
+            product_rule = sum(math.comb(order, k) * own[k] * other[order - k] for k in range(order + 1))
+            bound += abs(weights[target]) * product_rule
         return float(bound * self.input_gains()[by] ** order)
+
+    def slope_jumps(self, target: int, by: int) -> float:
+        """The total of the jumps in a target's slope, where only the input `by` varies."""
+        total = 0.0
+        for part in self.bank.parts:
+            if part.aggregation == "compensatory" and part.gains[by]:
+                sides = np.zeros((2, len(self.low)))
+                sides[:, by] = (part.level - part.offsets[by]) / part.gains[by] + np.array([-1e-9, 1e-9])
+                total += float(np.ptp(self.bank.slopes(sides.clip(-1, 1))[:, target, by]))
+        return float(total * self.input_gains()[by])
 
     def predict(self, x: Floats, sources: list[int]) -> Floats:
         """Rows x the outputs that `sources` numbers."""

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from gnembed.errors import InputError
 from gnembed.model.names import check_field_name
+from gnembed.neuron.settings import SETTINGS, PaperSettings, flag
 
 Form = Literal["neuron", "table"]
 Positive = Annotated[float, Meta(gt=0, lt=1e100)]
@@ -32,6 +33,24 @@ class Options(Struct, frozen=True, kw_only=True):
     kernel: Literal["gaussian", "polynomial"] = "gaussian"
     priors: Literal["data", "equal"] | dict[str, float] | None = None
     tracker: Literal["auto", "on", "off"] = "auto"
+    # Of `--neuron paper`. None stands for the default in `PaperSettings`.
+    neuron_type: str | None = None
+    sum_aggregation: str | None = None
+    product_aggregation: str | None = None
+    compensation: float | None = None
+    sum_activation: str | None = None
+    product_activation: str | None = None
+    trainer: str | None = None
+    sum_gain: float | None = None
+    product_gain: float | None = None
+    epochs: int | None = None
+    particles: int | None = None
+    inertia: float | None = None
+    acceleration: float | None = None
+    search_range: float | None = None
+    max_velocity: float | None = None
+    learning_rate: float | None = None
+    momentum: float | None = None
 
     def __post_init__(self) -> None:
         for column, (low, high) in self.ranges.items():
@@ -41,6 +60,16 @@ class Options(Struct, frozen=True, kw_only=True):
                 )
         for name in self.fields.values():
             check_field_name(name)
+        self.paper_settings()
+
+    def paper_settings(self) -> PaperSettings:
+        given = {name: value for name in SETTINGS if (value := getattr(self, name)) is not None}
+        if given and self.neuron != "paper":
+            raise InputError(
+                f"{flag(next(iter(given)))} is an option of the 2006 paper's neuron. "
+                "Add --neuron paper, or leave it out."
+            )
+        return PaperSettings.checked(given)
 
     @property
     def has_budget(self) -> bool:

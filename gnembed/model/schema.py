@@ -7,7 +7,7 @@ from gnembed.arrays import Floats, Ints
 from gnembed.fixed.ops import Identifier, Int32
 from gnembed.fixed.program import Program
 from gnembed.fixed.ranges import CType
-from gnembed.fixed.sequences import interpret_sequence
+from gnembed.fixed.sequences import interpret_sequence, with_states
 from gnembed.model.classifier import Classifier
 from gnembed.model.curve import Curve
 from gnembed.model.density import Density
@@ -85,7 +85,7 @@ class Model(Struct, frozen=True, kw_only=True):
         return types | {"missing": "uint16_t"} if self.is_node else types
 
     def input_words(self, x: Floats) -> Ints:
-        """What firmware passes for these rows: the fields, then for a node `missing`, with a bit for each NaN."""
+        """What firmware passes for these rows: the fields, then a node's `missing`, a bit for each NaN."""
         if not self.is_node:
             return to_steps(self.inputs, x)
         gaps = np.isnan(x)
@@ -96,6 +96,11 @@ class Model(Struct, frozen=True, kw_only=True):
     def run(self, words: Ints) -> Ints:
         """The C's bits, as rows x (outputs, status), for input words in order. A node starts from zero."""
         return interpret_sequence(self.program, words)
+
+    def faults(self, words: Ints) -> Ints:
+        """Rows x sensors: what a node's NAME_fault says after each of these calls."""
+        first = words.shape[1] + list(self.program.state_words).index("fault[0]")
+        return with_states(self.program, np.vstack([words, words[-1:]]))[1:, first : first + len(self.inputs)]
 
     def predict(self, x: Floats) -> Floats:
         """The float model's outputs, from rows x inputs in the file's units."""

@@ -7,51 +7,76 @@ from msgspec import Struct
 
 from gnembed.arrays import Floats
 from gnembed.neuron.activations import ACTIVATIONS
+from gnembed.neuron.aggregation import aggregated, operand_slopes
 
-Aggregation = Literal["sum", "product", "squares"]
+Aggregation = Literal["sum", "product", "squares", "compensatory"]
 
 
-class Part(Struct, frozen=True):
-    """`activation(aggregation(gains * x + offsets))`, with a gain and an offset for each input."""
+class Part(Struct, frozen=True, omit_defaults=True):
+    """`activation(aggregation(gains * x + offsets))`, with a gain and an offset for each input.
+
+    `compensatory` is `compensation * min + (1 - compensation) * max`, of `level` and the terms that have a
+    gain. With `times_next`, the part's weight applies to its product with the next part.
+    """
 
     aggregation: Aggregation
     activation: str
     gains: list[float]
     offsets: list[float]
+    level: float = 0.0
+    compensation: float = 0.0
+    times_next: bool = False
 
     def net(self, x: Floats) -> Floats:
-        terms = x * self.gains + self.offsets
-        if self.aggregation == "product":
-            return np.asarray(terms.prod(axis=1))
-        return np.asarray((terms if self.aggregation == "sum" else terms * terms).sum(axis=1))
+        return aggregated(self.aggregation, self._operands(x), self.compensation)
 
-    def net_slopes(self, x: Floats) -> Floats:
-        terms = x * self.gains + self.offsets
-        if self.aggregation == "product":
-            others = [np.delete(terms, i, axis=1).prod(axis=1) for i in range(terms.shape[1])]
-            return np.asarray(np.column_stack(others) * self.gains)
-        return np.asarray((np.ones_like(terms) if self.aggregation == "sum" else 2 * terms) * self.gains)
+    def value(self, x: Floats) -> Floats:
+        return ACTIVATIONS[self.activation].value(self.net(x))
+
+    def slopes(self, x: Floats) -> Floats:
+        """Rows x inputs."""
+        by_term = operand_slopes(self.aggregation, self._operands(x), self.compensation)[-len(self.gains) :]
+        return np.asarray(ACTIVATIONS[self.activation].slope(self.net(x))[:, None] * (by_term.T * self.gains))
+
+    def _operands(self, x: Floats) -> Floats:
+        terms: Floats = (x * self.gains + self.offsets).T
+        if self.aggregation != "compensatory":
+            return terms
+        terms[np.equal(self.gains, 0)] = self.level
+        return np.vstack([np.full(len(x), self.level), terms])
 
 
-class Bank(Struct, frozen=True):
-    """`bias + linear @ x + mix @ parts(x)`. Its inputs are rows, scaled to -1..1."""
+class Bank(Struct, frozen=True, omit_defaults=True):
+    """`bias + linear @ x + mix @ parts(x)`. Its inputs are rows, scaled to -1..1.
+
+    `directions` gives each output of one input a sign (or 0) that its C has to be checked to follow.
+    """
 
     parts: list[Part]
     bias: list[float]
     linear: list[list[float]]
     mix: list[list[float]]
+    directions: list[int] = []
+
+    def terms(self) -> list[tuple[list[Part], Floats]]:
+        """For each part: it and any part that it is multiplied by, and its weight in each output."""
+        factors = [self.parts[i : i + 1 + part.times_next] for i, part in enumerate(self.parts)]
+        return list(zip(factors, np.transpose(self.mix), strict=True))
 
     def values(self, x: Floats) -> Floats:
         """Rows x outputs."""
         total: Floats = x @ np.transpose(self.linear) + self.bias
-        for part, weights in zip(self.parts, np.transpose(self.mix), strict=True):
-            total += ACTIVATIONS[part.activation].value(part.net(x))[:, None] * weights
+        for (part, *others), weights in self.terms():
+            value = part.value(x) * others[0].value(x) if others else part.value(x)
+            total += value[:, None] * weights
         return total
 
     def slopes(self, x: Floats) -> Floats:
         """Rows x outputs x inputs."""
         total: Floats = np.tile(np.array(self.linear, np.float64), (len(x), 1, 1))
-        for part, weights in zip(self.parts, np.transpose(self.mix), strict=True):
-            by_input = ACTIVATIONS[part.activation].slope(part.net(x))[:, None] * part.net_slopes(x)
+        for (part, *others), weights in self.terms():
+            by_input = part.slopes(x)
+            for other in others:
+                by_input = by_input * other.value(x)[:, None] + part.value(x)[:, None] * other.slopes(x)
             total += weights[:, None] * by_input[:, None, :]
         return total

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from gnembed.cli.arguments import number_type
+from gnembed.cli.paper import add_paper_options
 from gnembed.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--false-alarm", type=share, metavar="P", help="the share of normal calls that alarm (default: 0.001)"
     )
     add("--tail", choices=("low", "high", "both"), help="which readings raise the alarm (default: both)")
+    add_paper_options(parser)
 
 
 def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from gnembed.cli.arguments import add_inputs
+from gnembed.cli.paper import add_paper_options
 
 if TYPE_CHECKING:
     from gnembed.model.schema import Model
@@ -22,6 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--target", nargs="+", action="extend", required=True, metavar="COL", help="what to predict"
     )
     add_inputs(parser)
+    add_paper_options(parser)
 
 
 def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:

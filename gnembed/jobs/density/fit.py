@@ -6,18 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
+from gnembed.errors import CheckError
 from gnembed.jobs.density.growth import Grown, grow
-from gnembed.jobs.regress.fit import fit_curves
-from gnembed.jobs.regress.paper import paper_bank
+from gnembed.jobs.regress.paper import Trainer
+from gnembed.jobs.regress.rows import Rows
 from gnembed.model.density import Distribution, step_density
 from gnembed.neuron.clipped import ClippedBank
 from gnembed.neuron.mixture import Mixture, MixturePart
 from gnembed.training.holdout import is_log
+from gnembed.training.swarm import scouting_swarm
 
 _FOLDS, _BLOCKS = 5, 20
 _ENOUGH_HELD_ROWS = 1000
 _LEAST_MASS = 1e-14
 _CDF_POINTS = 100
+_LEAST_RISE = 1e-3
 _STANDARD_ERRORS = 2.5
 
 
@@ -36,7 +39,7 @@ def fit_density(
     step: float,
     *,
     seed: int,
-    paper: bool = False,
+    paper: Trainer | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Fit:
     """`samples` are in file order, and were rounded to multiples of `step`."""
@@ -54,8 +57,10 @@ def fit_density(
 
     progress("fitting without the held-out rows")
     if paper:
-        held_out = np.concatenate([losses(_paper_neuron(kept, step, seed), held) for kept, held in splits])
-        return scored(_paper_neuron(samples, step, seed), held_out)
+        held_out = np.concatenate(
+            [losses(_paper_neuron(kept, step, paper, rng), held) for kept, held in splits]
+        )
+        return scored(_paper_neuron(samples, step, paper, rng), held_out)
     ladders = [(list(grow(kept, step, rng)), held) for kept, held in splits]
     progress("fitting all rows")
     sizes = list(grow(samples, step, rng))
@@ -97,7 +102,7 @@ def _gaussian(samples: Floats, step: float) -> Mixture:
     return Mixture([MixturePart("probit", 1.0, float(samples.mean()), max(float(samples.std()), step / 4))])
 
 
-def _paper_neuron(samples: Floats, step: float, seed: int) -> ClippedBank:
+def _paper_neuron(samples: Floats, step: float, train: Trainer, rng: np.random.Generator) -> ClippedBank:
     """Fitted to the empirical cdf, at points spaced evenly and by rank."""
     ordered, margin = np.sort(samples), np.ptp(samples) / 4 + step
     low, high = float(ordered[0] - margin), float(ordered[-1] + margin)
@@ -105,6 +110,11 @@ def _paper_neuron(samples: Floats, step: float, seed: int) -> ClippedBank:
     x = np.union1d(np.linspace(low, high, _CDF_POINTS), by_rank)
     below = np.searchsorted(ordered, x) / len(ordered)
     scaled = (2 * x - (low + high)) / (high - low)
-    return ClippedBank(
-        fit_curves(scaled[:, None], below[:, None], seed=seed, paper=paper_bank)[0].bank, low, high
-    )
+    rows = Rows(scaled[:, None], below[:, None], None)
+    neuron = ClippedBank(train(rows, np.arange(len(x)), scouting_swarm, rng), low, high)
+    if neuron.rises()[-1] < _LEAST_RISE:
+        raise CheckError(
+            "the trained neuron hardly rises, so its slope is no density.\n"
+            "Try another --seed, more --epochs, or the default --trainer."
+        )
+    return neuron

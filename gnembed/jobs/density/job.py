@@ -18,6 +18,7 @@ from gnembed.jobs.density.forms import Forms
 from gnembed.jobs.density.histogram import independent_rows, reading_step
 from gnembed.jobs.density.outputs import CDF_SHARE, cumulative, exponential
 from gnembed.jobs.interface import plan_inputs, read_inputs, saturated, wanted_outputs
+from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.model.density import ANOMALY, CDF, LOG_PDF, PDF, Density
 from gnembed.model.fields import EXHAUSTIVE_LIMIT, Output
 from gnembed.model.options import Form
@@ -43,9 +44,7 @@ def density(task: Task) -> Shortlist:
     cell = 2**dropped_bits / field.scale
     grid, options = reading_step(samples, cell), task.options
     sources = wanted_outputs(task, QUANTITIES, ("log_pdf", "anomaly"))
-    fit = fit_density(
-        samples, grid, seed=options.seed, paper=options.neuron == "paper", progress=task.progress
-    )
+    fit = fit_density(samples, grid, seed=options.seed, paper=paper_trainer(options), progress=task.progress)
     limits = alarm_limits(fit.distribution, samples, field, options)
     # Averaged over a whole number of cells, the density adds up to exactly one.
     neuron = Density(fit.distribution, round(grid / cell) * cell, field.scale, limits, dropped_bits)

@@ -1,16 +1,17 @@
 """A curve as an integer program, in table form and in neuron form."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from gnembed.arrays import Floats
+from gnembed.errors import CheckError
 from gnembed.fixed.builder import Value, unrolled
 from gnembed.fixed.layouts import Layout
-from gnembed.fixed.program import Program
-from gnembed.fixed.sums import Precision
+from gnembed.fixed.program import Program, interpret
+from gnembed.fixed.sums import PRECISIONS, Precision
 from gnembed.fixed.tables import Tabulator
 from gnembed.jobs.interface import read_inputs, saturated
 from gnembed.jobs.one_input import OneInputFunction
@@ -45,7 +46,39 @@ def _finished(
 def neuron_forms(
     curve: Curve, inputs: Sequence[Input], outputs: Sequence[Output], precision: Precision, tolerances: Floats
 ) -> Iterator[Lowered]:
-    """As loops, and unrolled. `tolerances` is the RMS error that tables may add to each target."""
+    """As loops, and unrolled. `tolerances` is the RMS error that tables may add to each target.
+
+    Where this precision would break the bank's directions, the most exact one that keeps them stands in.
+    """
+    tried = (
+        _looped(curve, inputs, outputs, it, tolerances)
+        for it in dict.fromkeys([precision, *PRECISIONS[::-1]])
+    )
+    looped = next((it for it in tried if _keeps_directions(it, inputs, curve.bank.directions)), None)
+    if looped is None:
+        raise CheckError(
+            "the data only rise or only fall, but in --form neuron this neuron's C would turn back.\n"
+            "Use --form table, which cannot."
+        )
+    yield looped
+    if 1 < curve.parts <= _MOST_UNROLLED / (len(inputs) + len(outputs)):
+        yield replace(looped, program=unrolled(looped.program))
+
+
+def _keeps_directions(lowered: Lowered, inputs: Sequence[Input], directions: Sequence[int]) -> bool:
+    """At every step of a curve's input. The neuron reads it in 16 bits, and these readings give them all."""
+    signs = [directions[it.source] if it.source < len(directions) else 0 for it in lowered.outputs]
+    if not any(signs):
+        return True
+    count = min(max(it.high - it.low for it in inputs), 2**18) + 1
+    readings = np.linspace([it.low for it in inputs], [it.high for it in inputs], count)
+    results = interpret(lowered.program, readings.round().astype(np.int64))[:, :-1]
+    return bool((np.diff(results, axis=0) * signs >= 0).all())
+
+
+def _looped(
+    curve: Curve, inputs: Sequence[Input], outputs: Sequence[Output], precision: Precision, tolerances: Floats
+) -> Lowered:
     readings, outside = read_inputs(inputs)
     scaled = [normalised_input(*pair, precision.values) for pair in zip(inputs, readings, strict=True)]
     bank, targets = LoweredBank(curve.bank, scaled, precision, tolerances), len(curve.bank.bias)
@@ -58,10 +91,7 @@ def neuron_forms(
             total = bank.slope(target, by, curve.input_gains()[by], field.name)
         reals.append(total.in_steps_of(1 / field.scale))
     bounds: list[float | None] = [float(np.max(real.error)) for real in reals]
-    looped = _finished("neuron", outputs, [real.value for real in reals], outside, bounds.copy)
-    yield looped
-    if 1 < curve.parts <= _MOST_UNROLLED / (len(inputs) + len(outputs)):
-        yield Lowered("neuron", unrolled(looped.program), looped.outputs, bounds.copy)
+    return _finished("neuron", outputs, [real.value for real in reals], outside, bounds.copy)
 
 
 class TableForms:
@@ -107,11 +137,24 @@ class TableForms:
         tables = [(self._function(field), self._tabulator(field).table(layout)) for field, layout in layouts]
         values = [function.read(table, readings[self._by]) for function, table in tables]
         fields = [field for field, _ in layouts]
-        return _finished("table", fields, values, outside, lambda: [it.bound(table) for it, table in tables])
+
+        def derive_bounds() -> list[float | None]:
+            return [it.bound(table) + self._jumps(it.output) for it, table in tables]
+
+        return _finished("table", fields, values, outside, derive_bounds)
+
+    def _target(self, field: Output) -> tuple[int, bool]:
+        """The target that a field is about, and whether it is a slope of it."""
+        slope = field.source - len(self._directions)
+        return (field.source, False) if slope < 0 else (slope // len(self._inputs), True)
+
+    def _jumps(self, field: Output) -> float:
+        """What a slope can jump by, unseen, between two of the inputs that are tried."""
+        target, is_slope = self._target(field)
+        return self._curve.slope_jumps(target, self._by) if is_slope else 0.0
 
     def _function(self, field: Output) -> OneInputFunction:
-        read, is_slope = self._inputs[self._by], field.source >= len(self._directions)
-        target = (field.source - len(self._directions)) // len(self._inputs) if is_slope else field.source
+        read, (target, is_slope) = self._inputs[self._by], self._target(field)
         steepest = self._curve.derivative_bound(target, self._by, 1 + is_slope)
         return OneInputFunction(
             partial(self._along, field.source), steepest, read, field, read.low, read.high

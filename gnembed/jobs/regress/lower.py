@@ -1,6 +1,6 @@
 """A bank as integer steps: the neuron form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -11,6 +11,7 @@ from gnembed.fixed.builder import Builder, Value
 from gnembed.fixed.functions import Function, tabulated
 from gnembed.fixed.real import Real, product
 from gnembed.fixed.sums import Precision, Sum, on_one_scale, signed
+from gnembed.jobs.regress.compensatory import Compensatory
 from gnembed.model.fields import Input
 from gnembed.neuron.activations import ACTIVATIONS
 from gnembed.neuron.bank import Bank, Part
@@ -21,6 +22,10 @@ def normalised_input(field: Input, reading: Value, bits: int) -> Real:
     offset = reading.window(field.low, field.high).named(f"{field.name}_offset", f"from {field.low}, held")
     span = field.high - field.low
     return Real(offset, 2 / max(span, 1), -1.0 if span else 0.0).filling(bits).named(f"{field.name}_scaled")
+
+
+def _multiplied(factors: Sequence[Real], precision: Precision) -> Real:
+    return reduce(product, factors).within(precision.values)
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class _Parts:
     @cached_property
     def _used(self) -> list[int]:
         """The inputs that need a factor of their own."""
+        if self.parts[0].aggregation == "compensatory":
+            return np.flatnonzero(self.gains[0]).tolist()
         neutral = 1.0 if self.parts[0].aggregation == "product" else 0.0
         return np.flatnonzero(((self.gains != 0) | (self._offsets != neutral)).any(axis=0)).tolist() or [0]
 
@@ -54,7 +61,15 @@ class _Parts:
             return on_one_scale([self._sum("net", range(len(self.inputs)))])
         if self.parts[0].aggregation == "squares":
             return on_one_scale([self._sum("distance", [i]) for i in self._used])
+        if self.parts[0].aggregation == "compensatory":
+            return [self._compensatory.net()]
         return [reduce(product, self._factors.values()).within(16).named("net")]
+
+    @cached_property
+    def _compensatory(self) -> Compensatory:
+        level = Sum(self.builder, "level", [], np.array([part.level for part in self.parts]), self.precision)
+        operands = on_one_scale([*(self._sum("term", [i]) for i in self._used), level])
+        return Compensatory(operands, self.parts[0].compensation, self.precision)
 
     @cached_property
     def _factors(self) -> dict[int, Real]:
@@ -81,20 +96,43 @@ class _Parts:
     def _slopes(self) -> list[Real]:
         return self._activated(slope=True)
 
-    def _multiplied(self, factors: Sequence[Real]) -> Real:
-        return reduce(product, factors).within(self.precision.values)
-
     def value(self) -> Real:
-        return self._multiplied(self._values)
+        return _multiplied(self._values, self.precision)
 
     def slope(self, by: int) -> Real:
         """The derivative by one input, still to be multiplied by that input's gains."""
         if self.parts[0].aggregation == "sum":
             return self._slopes[0]
         if self.parts[0].aggregation == "product":
-            return self._multiplied([self._slopes[0], *(it for i, it in self._factors.items() if i != by)])
+            others = [it for i, it in self._factors.items() if i != by]
+            return _multiplied([self._slopes[0], *others], self.precision)
+        if self.parts[0].aggregation == "compensatory":
+            return _multiplied(
+                [self._slopes[0], self._compensatory.share(self._used.index(by))], self.precision
+            )
         pairs = zip(self._used, self._slopes, self._values, strict=True)
-        return self._multiplied([slope if i == by else value for i, slope, value in pairs])
+        return _multiplied([slope if i == by else value for i, slope, value in pairs], self.precision)
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """The terms of one kind, a lane each: a part, or a product of two. `mix` is outputs x lanes."""
+
+    factors: Sequence[_Parts]
+    mix: Floats
+
+    def value(self) -> Real:
+        return _multiplied([it.value() for it in self.factors], self.factors[0].precision)
+
+    def slope(self, by: int, of: _Parts) -> Real:
+        """What one factor's derivative adds, still to be multiplied by its gains."""
+        return _multiplied([it.slope(by) if it is of else it.value() for it in self.factors], of.precision)
+
+
+def _kind(part: Part) -> Hashable:
+    """Parts of one kind take the same steps."""
+    operands = tuple(map(bool, part.gains)) if part.aggregation == "compensatory" else ()
+    return part.aggregation, part.activation, part.compensation, operands
 
 
 class LoweredBank:
@@ -106,15 +144,18 @@ class LoweredBank:
         mix = np.reshape(bank.mix, (len(bank.bias), len(bank.parts)))
         with np.errstate(divide="ignore"):
             tolerance = float((tolerances / np.linalg.norm(mix, axis=1)).min())
-        kinds: dict[tuple[str, str], list[int]] = {}
-        for number, part in enumerate(bank.parts):
-            kinds.setdefault((part.aggregation, part.activation), []).append(number)
+        kinds: dict[Hashable, dict[int, list[Part]]] = {}
+        for number, (factors, _) in enumerate(bank.terms()):
+            kinds.setdefault(tuple(map(_kind, factors)), {})[number] = factors
         self._kinds = [
-            (
-                _Parts(self._builder, [bank.parts[n] for n in numbers], inputs, precision, tolerance),
-                mix[:, numbers],
+            _Terms(
+                [
+                    _Parts(self._builder, it, inputs, precision, tolerance)
+                    for it in zip(*terms.values(), strict=True)
+                ],
+                mix[:, list(terms)],
             )
-            for numbers in kinds.values()
+            for terms in kinds.values()
         ]
 
     def value(self, output: int, name: str) -> Sum:
@@ -122,19 +163,17 @@ class LoweredBank:
             (np.array([weight]), it)
             for weight, it in zip(self._bank.linear[output], self._inputs, strict=True)
         ]
-        terms = self._terms(lambda parts, mix: mix[output], _Parts.value)
+        terms = [(kind.mix[output], kind.value()) for kind in self._kinds if kind.mix[output].any()]
         return self._sum(name, terms + linear, self._bank.bias[output])
 
     def slope(self, output: int, by: int, input_gain: float, name: str) -> Sum:
-        terms = self._terms(
-            lambda parts, mix: mix[output] * parts.gains[:, by] * input_gain, lambda it: it.slope(by)
-        )
+        terms = [
+            (weights, kind.slope(by, parts))
+            for kind in self._kinds
+            for parts in kind.factors
+            if (weights := kind.mix[output] * parts.gains[:, by] * input_gain).any()
+        ]
         return self._sum(name, terms, self._bank.linear[output][by] * input_gain)
-
-    def _terms(
-        self, weights: Callable[[_Parts, Floats], Floats], real: Callable[[_Parts], Real]
-    ) -> list[tuple[Floats, Real]]:
-        return [(found, real(parts)) for parts, mix in self._kinds if (found := weights(parts, mix)).any()]
 
     def _sum(self, name: str, terms: list[tuple[Floats, Real]], bias: float) -> Sum:
         return Sum(self._builder, name, terms, np.array([bias]), self._precision, over_lanes=True)

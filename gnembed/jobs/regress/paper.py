@@ -11,8 +11,12 @@ from gnembed.arrays import Ints
 from gnembed.jobs.regress.rows import Rows
 from gnembed.model.options import Options
 from gnembed.neuron.bank import Bank
+from gnembed.neuron.settings import PaperSettings
 from gnembed.training.growth import Sample, grow, settle
 from gnembed.training.least_squares import Solution
+from gnembed.training.paper_neuron import PaperNeuron, Weights
+from gnembed.training.paper_plain import PlainLoss, train_plainly
+from gnembed.training.paper_polish import place_and_polish
 from gnembed.training.parts import PRODUCT, SUM, Parts
 from gnembed.training.swarm import Search
 
@@ -20,6 +24,7 @@ Trainer = Callable[[Rows, Ints, Search, np.random.Generator], Bank]
 
 # Two parts cannot make up for a poor start as a growing bank can, so each order is tried, twice.
 _ORDERS = [(SUM, PRODUCT), (PRODUCT, SUM)] * 2
+_SEARCH_ROWS = 1000
 
 
 def _is_monotone(solution: Solution) -> bool:
@@ -44,21 +49,53 @@ def _neuron(sample: Sample, inputs: int, search: Search, rng: np.random.Generato
     return min(found, key=lambda solution: sample.problem(solution.parts)[1])
 
 
-def paper_bank(rows: Rows, chosen: Ints, search: Search, rng: np.random.Generator) -> Bank:
-    """One neuron for each target, side by side."""
-    targets = len(rows.mean)
-    banks = [
-        rows.bank(_neuron(rows.sample(chosen, target), rows.inputs, search, rng), target)
-        for target in range(targets)
-    ]
-    mix = np.eye(targets)[:, :, None] * np.array([bank.mix[0] for bank in banks])
+def _variant(
+    settings: PaperSettings, rows: Rows, chosen: Ints, target: int, search: Search, rng: np.random.Generator
+) -> Bank:
+    problem = few = rows.sample(chosen, target).problem(Parts.none(rows.inputs))[0]
+    if problem.x.shape[1] > _SEARCH_ROWS:
+        few = problem.rows(rng.permutation(problem.x.shape[1]) < _SEARCH_ROWS)
+    neuron, low, span = PaperNeuron(settings, few.x), 0.0, 1.0
+    if settings.trainer == "polish":
+        weights = place_and_polish(settings, problem, few, search, rng)
+    else:
+        # The paper's neuron has no scale of its own: it spans about 0..1, as a cdf does.
+        low, span = float(few.y.min()), float(np.ptp(few.y)) or 1.0
+        weights = train_plainly(
+            PlainLoss(neuron, (few.y[0] - low) / span, few.root_weights**2), settings, rng
+        )
+    deviation = rows.deviation[target]
+    bias = float((weights.bias * span + low) * deviation + rows.mean[target])
+    return neuron.bank(Weights(weights.inner, bias, weights.mix * span * deviation), rows.varying)
+
+
+def _side_by_side(banks: list[Bank], rows: Rows) -> Bank:
+    mix = np.eye(len(banks))[:, :, None] * np.array([bank.mix[0] for bank in banks])
     return Bank(
         [part for bank in banks for part in bank.parts],
         [bank.bias[0] for bank in banks],
         [bank.linear[0] for bank in banks],
-        mix.reshape(targets, -1).tolist(),
+        mix.reshape(len(banks), -1).tolist(),
+        [] if rows.signs is None else rows.signs.astype(int).tolist(),
     )
 
 
+def paper_bank(rows: Rows, chosen: Ints, search: Search, rng: np.random.Generator) -> Bank:
+    """One neuron for each target, as the default settings give it."""
+    banks = [
+        rows.bank(_neuron(rows.sample(chosen, target), rows.inputs, search, rng), target)
+        for target in range(len(rows.mean))
+    ]
+    return _side_by_side(banks, rows)
+
+
 def paper_trainer(options: Options) -> Trainer | None:
-    return paper_bank if options.neuron == "paper" else None
+    settings = options.paper_settings()
+
+    def variants(rows: Rows, chosen: Ints, search: Search, rng: np.random.Generator) -> Bank:
+        banks = [_variant(settings, rows, chosen, target, search, rng) for target in range(len(rows.mean))]
+        return _side_by_side(banks, rows)
+
+    if options.neuron != "paper":
+        return None
+    return paper_bank if settings == PaperSettings() else variants
