@@ -1,0 +1,1 @@
+"""gnembed beside what an engineer would use instead. docs/benchmarks.md has the method."""
