@@ -38,7 +38,8 @@ class OneInputFunction:
 
     def _readings(self, offsets: Ints) -> Floats:
         """The middle of the inputs that share each offset."""
-        return np.asarray(self.low + (offsets + 0.5) * (1 << self._dropped_bits) - 0.5) / self.input.scale
+        words: Floats = self.low + (offsets + 0.5) * (1 << self._dropped_bits) - 0.5
+        return words / self.input.scale
 
     def _in_steps(self, offsets: Ints) -> Floats:
         return (self.function(self._readings(offsets)) * self.output.scale).clip(*LIMITS[self.output.ctype])

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import io
 import json
 import shutil
 import sys
@@ -44,7 +45,7 @@ def train():
         for name, columns in (data | {"modes": modes(rng), "room": room(rng)}).items():
             logs.write_log(f"{name}.csv", columns)
         for name, command in MODELS.items():
-            with contextlib.redirect_stdout(None):
+            with contextlib.redirect_stdout(io.StringIO()):
                 if status := gnembed([*command.split(), "--name", name, "--no-report"]):
                     sys.exit(status)
             shutil.copy(f"{name}/{name}.json", path_of(name))
