@@ -1,5 +1,6 @@
 """Picks one of a job's candidates: by default the cheapest of the good, else by the user's budgets."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -10,10 +11,12 @@ from gnembed.errors import CheckError, InputError
 from gnembed.jobs.base import Candidate, Shortlist
 from gnembed.model.options import Options
 from gnembed.pipeline.cost import Size, estimate
-from gnembed.verify import MissingTool, measure
+from gnembed.verify import MissingTool, measure_within
 
-# A candidate is measured unless its estimate, corrected by the last measurement, is this far over budget.
-_DOUBT_AT_FIRST, _DOUBT = 1.25, 1.04
+# A candidate is measured unless its estimate is this far over budget. The smallest few always are.
+_DOUBT, _ALWAYS_MEASURED = 1.4, 3
+# Bytes. C that is too large to link for the chip cannot be measured on it.
+_SURE_TO_LINK = 16_000
 
 
 @dataclass(frozen=True)
@@ -59,41 +62,37 @@ def _within_error(candidates: list[Candidate], limit: float) -> list[Candidate]:
     return [it for it in candidates if it.worst_error is not None and it.worst_error <= limit]
 
 
-def _measured(priced: Priced, options: Options, rows: Ints) -> Priced:
+def _overrun(size: Size, options: Options) -> float:
+    """At most 1 within the budgets."""
+    return max(size.ticks / (options.max_cycles or math.inf), size.flash / (options.max_flash or math.inf))
+
+
+def _measured(priced: Priced, rows: Ints, options: Options, *limits: int | None) -> Priced | None:
+    """None where it is found to pass a limit. What cannot be measured keeps its estimate."""
     try:
-        cost = measure(priced.candidate.model, options.chip, rows)
+        cost = measure_within(priced.candidate.model, options.chip, rows, *limits)
     except MissingTool:
         return priced
     except CheckError as error:
-        # C that is too large to link for the chip cannot be measured on it.
-        if priced.size.flash < 16_000:
+        if priced.size.flash < _SURE_TO_LINK:
             raise error from None
         return priced
-    return Priced(priced.candidate, Size(cost.worst, cost.flash, is_measured=True))
-
-
-def _overrun(ticks: float, flash: float, options: Options) -> float:
-    """At most 1 within the budgets."""
-    return max(ticks / (options.max_cycles or float("inf")), flash / (options.max_flash or float("inf")))
+    return cost and Priced(priced.candidate, Size(cost.worst, cost.flash, is_measured=True))
 
 
 def _first_that_fits(ranked: list[Priced], options: Options, rows: Ints) -> Priced:
-    tick_ratio, flash_ratio, doubt = 1.0, 1.0, _DOUBT_AT_FIRST
-    smallest = min(ranked, key=lambda it: _overrun(it.size.ticks, it.size.flash, options))
+    """One candidate's measurement says little of another's, so each in doubt is measured for itself."""
+    smallest = sorted(ranked, key=lambda it: _overrun(it.size, options))[:_ALWAYS_MEASURED]
     for priced in ranked:
-        if _overrun(priced.size.ticks * tick_ratio, priced.size.flash * flash_ratio, options) > doubt:
-            continue
-        found = _measured(priced, options, rows)
-        if _overrun(found.size.ticks, found.size.flash, options) <= 1:
-            return found
-        tick_ratio, flash_ratio = found.size.ticks / priced.size.ticks, found.size.flash / priced.size.flash
-        doubt = _DOUBT
-    found = _measured(smallest, options, rows)
-    if _overrun(found.size.ticks, found.size.flash, options) <= 1:
-        return found
+        if _overrun(priced.size, options) <= _DOUBT or any(priced is it for it in smallest):
+            found = _measured(priced, rows, options, options.max_flash, options.max_cycles)
+            if found and _overrun(found.size, options) <= 1:
+                return found
+    sizes = (it.size for priced in smallest if (it := _measured(priced, rows, options)))
+    size = min(sizes, key=lambda it: _overrun(it, options))
     within = " that meets --max-error" if options.max_error is not None else ""
     raise CheckError(
         f"no model fits the budget on {options.chip}: the nearest{within} takes "
-        f"{'' if found.size.is_measured else 'an estimated '}{found.size.flash} bytes and "
-        f"{found.size.ticks} {CHIPS[options.chip].unit}.\nAllow that much, or use fewer inputs or outputs."
+        f"{'' if size.is_measured else 'an estimated '}{size.flash} bytes and "
+        f"{size.ticks} {CHIPS[options.chip].unit}.\nAllow that much, or use fewer inputs or outputs."
     )

@@ -1,7 +1,16 @@
 """Runs the compiled C, and compares it with the interpreter and the float model."""
 
 from gnembed.chips.tools import MissingTool
-from gnembed.verify.checks import measure, run_c, verify, with_bounds_and_check
+from gnembed.verify.checks import measure, measure_within, run_c, verify, with_bounds_and_check
 from gnembed.verify.report import Cost, Report
 
-__all__ = ["Cost", "MissingTool", "Report", "measure", "run_c", "verify", "with_bounds_and_check"]
+__all__ = [
+    "Cost",
+    "MissingTool",
+    "Report",
+    "measure",
+    "measure_within",
+    "run_c",
+    "verify",
+    "with_bounds_and_check",
+]

@@ -1,5 +1,6 @@
 """The checks, on the host and on chips."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ import numpy as np
 from gnembed.arrays import Floats, Ints
 from gnembed.chips import CHIPS
 from gnembed.chips.replies import Replies, Runner, words
+from gnembed.chips.simavr import Simavr
 from gnembed.chips.tools import MissingTool
 from gnembed.emit import c_sources
 from gnembed.errors import CheckError
@@ -29,6 +31,8 @@ _FEWEST_CALLS, _MOST_CALLS = 12, 200
 # A few seconds of either simulator. It is counted, not timed, so that a report is the same on any machine.
 _SIMULATED_TICKS = 400_000_000
 _HARNESS_TICKS_A_FIELD = 40
+# The most that the longest call of a check is taken to exceed that of a short count.
+_UNSEEN_TICKS = 1.15
 
 
 def verify(
@@ -80,6 +84,25 @@ def measure(model: Model, chip: str, rows: Ints | None) -> Cost:
         return _cost(model, chip, rows, firmware.audited_flash(), firmware.simulator())
 
 
+def measure_within(
+    model: Model, chip: str, rows: Ints | None, max_flash: int | None = None, max_ticks: int | None = None
+) -> Cost | None:
+    """None as soon as the C passes a limit. Else its cost, counted so that `verify` will agree."""
+    with as_firmware(model, c_sources(model), chip) as firmware:
+        if max_flash and firmware.alone.flash > max_flash:
+            return None
+        simulator = firmware.simulator()
+        cost = _cost(model, chip, None, 0, simulator)
+        if max_ticks and cost.worst > max_ticks:
+            return None
+        worst = max(cost.worst, _cost(model, chip, rows, 0, simulator).worst)
+        # Only simavr counts every call of a check. That takes seconds, so it is left out far below the limit.
+        if isinstance(simulator, Simavr) and worst * _UNSEEN_TICKS > (max_ticks or math.inf):
+            blocks = _chip_plan(model, None, cost).blocks
+            worst = max(worst, *(int(simulator.run(block()).ticks.max()) for block in blocks))
+        return replace(cost, flash=firmware.audited_flash(), worst=worst)
+
+
 def run_c(
     model: Model, inputs: Ints, chip: str = "host", *, sources: Sources | None = None, sanitize: bool = False
 ) -> Ints:
@@ -97,6 +120,12 @@ def run_c(
 
 def _host_plan(model: Model, rows: Ints | None) -> vectors.Plan:
     return _plan(model, rows, EXHAUSTIVE_LIMIT, _SAMPLE_SIZE)
+
+
+def _chip_plan(model: Model, rows: Ints | None, cost: Cost) -> vectors.Plan:
+    fields = len(model.input_types) + len(model.program.results) + 2 * len(model.program.state_words)
+    most = int(_SIMULATED_TICKS / (cost.mean + _HARNESS_TICKS_A_FIELD * fields))
+    return _plan(model, rows, most, min(max(most // 2, _MOST_CALLS), _SAMPLE_SIZE))
 
 
 def _plan(model: Model, rows: Ints | None, most: int, sample_size: int) -> vectors.Plan:
@@ -121,9 +150,7 @@ def _on_chip(model: Model, chip: str, sources: Sources, rows: Ints | None) -> Re
     with as_firmware(model, sources, chip) as firmware:
         flash, simulator = firmware.audited_flash(), firmware.simulator()
         cost = _cost(model, chip, rows, flash, simulator)
-        fields = len(model.input_types) + len(model.program.results) + 2 * len(model.program.state_words)
-        most = int(_SIMULATED_TICKS / (cost.mean + _HARNESS_TICKS_A_FIELD * fields))
-        plan = _plan(model, rows, most, min(max(most // 2, _MOST_CALLS), _SAMPLE_SIZE))
+        plan = _chip_plan(model, rows, cost)
         found = compare(model, simulator.run, plan)
     cost = replace(cost, worst=max(cost.worst, found.worst_ticks), stack=max(cost.stack, found.stack))
     return _judged(model, chip, rows, plan.coverage, found, cost)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 from gnembed.chips import CHIPS, Chip
-from gnembed.chips.build import Build
+from gnembed.chips.build import Build, Image
 from gnembed.chips.emulator import Emulator, load_unicorn
 from gnembed.chips.simavr import Simavr, runner_program
 from gnembed.chips.tools import cross_compiler
@@ -31,15 +32,19 @@ class Firmware:
     model: Model
     build: Build
 
+    @cached_property
+    def alone(self) -> Image:
+        """NAME_run and all that it pulls in."""
+        return self.build.link([f"{self.model.name}.c"], entry=f"{self.model.name}_run")
+
     def audited_flash(self) -> int:
-        """The bytes of NAME_run and all that it pulls in. Raises CheckError unless it stands alone."""
+        """Raises CheckError unless the C stands alone."""
         source, chip = f"{self.model.name}.c", self.build.chip.name
         if calls := self.build.library_calls(source):
             raise CheckError(f"on {chip} the C needs float, the heap or libc: {', '.join(calls[:6])}")
-        alone = self.build.link([source], entry=f"{self.model.name}_run")
-        if alone.static_ram:
-            raise CheckError(f"on {chip} the C takes {alone.static_ram} bytes of static RAM")
-        return alone.flash
+        if self.alone.static_ram:
+            raise CheckError(f"on {chip} the C takes {self.alone.static_ram} bytes of static RAM")
+        return self.alone.flash
 
     def simulator(self) -> Simulator:
         kind = Simavr if self.build.chip.simulator == "simavr" else Emulator
