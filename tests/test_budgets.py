@@ -1,5 +1,6 @@
 """Which candidate a budget takes, when the measurements differ from the estimates."""
 
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from gnembed.errors import CheckError
 from gnembed.jobs.base import Candidate, Shortlist
 from gnembed.model.options import Options
-from gnembed.pipeline import choose as choosing
+from gnembed.pipeline.choose import choose
 from gnembed.pipeline.cost import Size
 from gnembed.verify import Cost, MissingTool
 
@@ -26,12 +27,12 @@ def chosen(monkeypatch):
     def chosen(max_flash):
         models = [SimpleNamespace(rank=i, guess=it[0], flash=it[1]) for i, it in enumerate(FLASH)]
         shortlist = Shortlist([Candidate(it, list, it.rank) for it in reversed(models)], 0)
-        priced = choosing.choose(shortlist, Options(max_flash=max_flash), None, lambda _: None)
+        priced = choose(shortlist, Options(max_flash=max_flash), None, lambda _: None)
         return priced.candidate.model.rank, priced.size
 
     chosen.has_tools, chosen.measured = True, []
-    monkeypatch.setattr(choosing, "measure_within", measure_within)
-    monkeypatch.setattr(choosing, "estimate", lambda model: Size(10, model.guess))
+    monkeypatch.setattr(sys.modules[choose.__module__], "measure_within", measure_within)
+    monkeypatch.setattr(sys.modules[choose.__module__], "estimate", lambda model: Size(10, model.guess))
     return chosen
 
 

@@ -77,7 +77,7 @@ def _measured(priced: Priced, rows: Ints, options: Options, *limits: int | None)
         if priced.size.flash < _SURE_TO_LINK:
             raise error from None
         return priced
-    return cost and Priced(priced.candidate, Size(cost.worst, cost.flash, is_measured=True))
+    return Priced(priced.candidate, Size(cost.worst, cost.flash, is_measured=True)) if cost else None
 
 
 def _first_that_fits(ranked: list[Priced], options: Options, rows: Ints) -> Priced:
