@@ -47,7 +47,8 @@ def sequence_lines(report: "Report") -> Iterator[str]:
             yield f"{name} differs from the float model on {it.share:.2%} of rows"
         else:
             sizes = f"{figure(it.rms)} RMS and {figure(it.worst)} at worst"
-            yield f"{name} differs from the float model by {sizes}; past its bound on {it.share:.2%} of rows"
+            often = f"by more than one uncertainty on {it.share:.2%} of rows"
+            yield f"{name} differs from the float model by {sizes}; {often}"
 
 
 def _about(model: Model) -> Iterator[Line]:

@@ -49,7 +49,7 @@ def sequence_lines(report: "Report") -> Iterator[str]:
             yield f"{differs} {share}"
         else:
             sizes = f"{figure(it.rms)} RMS and {figure(it.worst)} at worst"
-            yield f"{differs} by {sizes}; past its bound {share}"
+            yield f"{differs} by {sizes}; by more than one uncertainty {share}"
 
 
 def call(model: Model) -> list[str]:

@@ -11,6 +11,7 @@ from gnembed.arrays import Bools, Floats, Ints
 from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS
 from gnembed.fixed.sequences import with_states
+from gnembed.model.node import UNCERTAINTY
 from gnembed.model.schema import Model
 from gnembed.verify import vectors
 
@@ -23,7 +24,8 @@ _SHORT_SEQUENCES, _SHORT_LENGTH = 64, 32
 class Difference:
     """Of one output from the float model over a sequence: how far, in the file's units, and how often.
 
-    `share` counts the rows at which it is beyond its deviation bound, or for `used` is not the same.
+    `share` counts the rows at which it is off by more than the node's uncertainty, or for `used` at all.
+    The deviation bound is no measure here: it is of one sensor alone.
     """
 
     share: float
@@ -137,7 +139,7 @@ def differences(model: Model, rows: Ints | None) -> dict[str, Difference]:
         errors = (
             np.abs(steps - (floats[:, field.source] * field.scale).clip(*LIMITS[field.ctype])) / field.scale
         )
-        share = float(np.mean(errors > (field.deviation_bound or 0)))
+        share = float(np.mean(errors > (0 if field.is_discrete else floats[:, UNCERTAINTY])))
         sizes = (
             (None, None) if field.is_discrete else (float(np.sqrt(np.mean(errors**2))), float(errors.max()))
         )

@@ -135,7 +135,9 @@ class SensorFit:
             return np.bincount(self._blocks, self._weights * errors**2, BLOCKS).astype(np.float64)
 
         straight, bent = squares(1), map(squares, range(2, self._degree + 1))
-        return any(
+        # A sensor that is its own reference misses the line only by the arithmetic's rounding.
+        is_exact = straight.sum() <= self._weights.sum() * (self.resolution / 100) ** 2
+        return not is_exact and any(
             it.sum() < (1 - _CURVE_GAIN) * straight.sum() and (it < straight).mean() > 0.7 for it in bent
         )
 

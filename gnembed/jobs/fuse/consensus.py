@@ -5,10 +5,10 @@ import numpy as np
 from gnembed.arrays import Floats
 from gnembed.jobs.fuse.robust import (
     correlation,
+    despiked,
     present,
     resolution_of,
     row_medians,
-    running_median,
     solved,
     span_of,
     trust,
@@ -38,12 +38,11 @@ def consensus(x: Floats, *, is_flat: bool) -> tuple[Floats, list[int]]:
         links = correlations(x)
         anchor = int((links.sum(axis=0) * (~np.isnan(x)).mean(axis=0) ** 0.25).argmax())
         # A spike in the anchor would lever every line over.
-        agreed, smooth = x[:, anchor], running_median(x[:, anchor], 5)
-        agreed = np.where(np.abs(agreed - smooth) > span_of(agreed), np.nan, agreed)
+        agreed = despiked(x[:, anchor])
         for _ in range(2):
             following = [it for it in range(x.shape[1]) if abs(correlation(x[:, it], agreed)) > FOLLOWS]
             lines = {number: _line(agreed, x[:, number]) for number in following}
-            agreed = _agreed(x, lines)
+            agreed = despiked(_agreed(x, lines))
     alike = _of_one_unit(lines, agreed)
     expected = np.column_stack([lines[it][0] + lines[it][1] * agreed for it in alike])
     offset, slope = _line(agreed, row_medians(np.where(np.isnan(x[:, alike]), expected, x[:, alike])))

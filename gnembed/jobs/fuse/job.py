@@ -17,7 +17,7 @@ from gnembed.jobs.fuse.levels import Levels
 from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.lower import lowered
 from gnembed.jobs.fuse.remarks import defines, remarks
-from gnembed.jobs.fuse.robust import row_medians
+from gnembed.jobs.fuse.robust import despiked, row_medians
 from gnembed.jobs.interface import plan_inputs, wanted_outputs
 from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.model.fields import Input
@@ -50,7 +50,7 @@ class _Fusion:
         """A working range holds the readings that agreed with the others, so a spike lies outside it."""
         log, columns = self.log, {}
         lines = np.column_stack([fit.line.held_out for fit in log.fits.values()])
-        distances = np.abs(lines - row_medians(lines)[:, None])
+        distances = np.abs(lines - despiked(row_medians(lines))[:, None])
         for (number, fit), distance in zip(log.fits.items(), distances.T, strict=True):
             agreed = fit.rows | np.isnan(log.target) & (distance <= distance[fit.rows].max())
             columns[number] = np.resize(log.x[agreed, number], len(log.x))

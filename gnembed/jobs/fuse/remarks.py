@@ -13,6 +13,7 @@ from gnembed.model.node_graph import Fault
 from gnembed.model.node_parts import CLOCK
 from gnembed.model.schema import Define
 
+_MOSTLY = 0.8
 _FAULTS = {
     Fault.NONE: "it was used",
     Fault.MISSING: "it gave nothing, or never worked in training",
@@ -54,6 +55,12 @@ def remarks(task: Task, log: Log, node: Node) -> Iterator[str]:
         if it
     )
     yield f"Weights: {', '.join(weights)}."
+    shared = node.doubt.shared / float(node.doubt.deviation(np.array(total))) ** 2
+    if log.reference is not None and shared > _MOSTLY:
+        yield (
+            f"The sensors agree with each other far better than with {log.reference_name!r}. No fusion removes "
+            "an error that they all share: look for its cause, such as placement, humidity or the reference."
+        )
     if node.tracker:
         yield f"A tracker smooths the value. A step of over {figure(node.tracker.jump)} passes at once."
 

@@ -39,6 +39,12 @@ def running_median(values: Floats, width: int) -> Floats:
     return row_medians(sliding_window_view(np.pad(values, width // 2, constant_values=np.nan), width))
 
 
+def despiked(values: Floats) -> Floats:
+    """With a gap wherever a row or two leap further than the signal ever moves."""
+    smooth = running_median(values, 7)
+    return np.where(np.abs(values - smooth) > 2 * (span_of(smooth) or np.inf), np.nan, values)
+
+
 def correlation(first: Floats, second: Floats) -> float:
     """Of the ranks, over the rows that both have; zero where that tells nothing."""
     both = ~np.isnan(first + second)
