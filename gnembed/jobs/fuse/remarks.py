@@ -58,8 +58,8 @@ def remarks(task: Task, log: Log, node: Node) -> Iterator[str]:
     shared = node.doubt.shared / float(node.doubt.deviation(np.array(total))) ** 2
     if log.reference is not None and shared > _MOSTLY:
         yield (
-            f"The sensors agree with each other far better than with {log.reference_name!r}. No fusion removes "
-            "an error that they all share: look for its cause, such as placement, humidity or the reference."
+            f"The sensors agree with each other far better than with {log.reference_name!r}. No fusion "
+            "removes an error that they all share: look for its cause, such as placement or the reference."
         )
     if node.tracker:
         yield f"A tracker smooths the value. A step of over {figure(node.tracker.jump)} passes at once."
