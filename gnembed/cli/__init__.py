@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from gnembed.cli.parser import build_parser
-from gnembed.cli.text import printable
 from gnembed.errors import GnembedError, InputError
+from gnembed.text import printable
 
 _INTERRUPTED = 130
 

@@ -5,10 +5,10 @@ import json
 
 from gnembed.board.check import verify_on_board
 from gnembed.cli.job import _progress
-from gnembed.cli.text import printable
 from gnembed.cli.verify import _described
 from gnembed.errors import CheckError
 from gnembed.model.store import fingerprint, load
+from gnembed.text import printable
 
 _SELF_TEST = {True: "passed", False: "FAILED", None: "not in this firmware"}
 

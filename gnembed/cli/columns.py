@@ -5,8 +5,8 @@ import json
 
 import numpy as np
 
-from gnembed.cli.text import printable
 from gnembed.reading import Column, Table, read_table
+from gnembed.text import printable
 
 
 def run(arguments: argparse.Namespace) -> None:

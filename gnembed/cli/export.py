@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from gnembed.cli.text import printable
 from gnembed.export import export
 from gnembed.export.formats import FORMATS
 from gnembed.model.store import load
+from gnembed.text import printable
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -18,7 +18,7 @@ from gnembed.model.options import Options
 from gnembed.pipeline.folder import shipped_model, write
 from gnembed.pipeline.selection import by_label, spelled_as_shipped
 from gnembed.reading import read_table
-from gnembed.report.wording import printable
+from gnembed.text import printable
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,103 +1,105 @@
-"""A model in a screen of text."""
+"""A model as text: in full for `info`, and in one screen after a job."""
 
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gnembed.chips import CHIPS, INSTALL_CHIPS_EXTRA
-from gnembed.cli.text import printable
+from gnembed.cli.text import Line, labelled, wrapped
 from gnembed.emit.text import figure
+from gnembed.model.fields import Input, Output
 from gnembed.model.schema import Model, Score
+from gnembed.reading.notes import quoted
+from gnembed.report import wording
 
 if TYPE_CHECKING:
     from gnembed.pipeline import Trained
-    from gnembed.verify import Report
 
-Line = tuple[str, str]
+_FIELDS_SHOWN, _SCORES_SHOWN, _NOTES_SHOWN = 4, 3, 5
+_CHARACTERS_OF_NAMES = 110
+_NO_BREAK = "\N{DIVISION SIGN}"
 
 
 def model_summary(model: Model) -> str:
-    return _laid_out([*_about(model), *(("note", remark) for remark in model.remarks)], model)
+    lines = [
+        _title(model),
+        *map(_input, model.inputs),
+        *(_output(field, model) for field in model.outputs),
+        *map(_score, model.scores),
+        *(("note", remark) for remark in model.remarks),
+    ]
+    return _with_call(lines, wording.call(model))
 
 
 def job_summary(trained: "Trained", notes: Sequence[str], written: Sequence[Path]) -> str:
-    model, size = trained.model, trained.size
-    chip = CHIPS[model.options.chip]
-    cost = f"{size.flash} bytes and {size.ticks} {chip.unit} on {chip.name}"
-    measuring = f"gnembed verify {shlex.quote(str(written[0]))} --chip {chip.name}"
+    """`notes` are on the log. What a screen cannot hold is left to `info` and `columns`."""
+    model = trained.model
+    worst_first = sorted(model.scores, key=wording.gain) if model.scores[_SCORES_SHOWN:] else model.scores
     lines = [
-        *_about(model),
-        (
-            "size",
-            f"{cost}, measured" if size.is_measured else f"{cost}, an estimate. To measure: {measuring}",
-        ),
-        ("check", _checked(trained)),
-        *(("log", line) for line in (sequence_lines(trained.report) if trained.report else ())),
-        *(("note", note) for note in [*notes, *model.remarks]),
+        _title(model),
+        *_fields("input", model.inputs, list(map(_input, model.inputs))),
+        *_fields("output", model.outputs, [_output(field, model) for field in model.outputs]),
+        *_first(list(map(_score, worst_first)), _SCORES_SHOWN, "with a larger gain: see `gnembed info`"),
+        ("size", wording.sized(trained)),
+        *([] if trained.size.is_measured else [("", wording.measuring(trained, str(written[0])))]),
+        ("check", wording.checked(trained)),
+        *(("log", line) for line in (wording.sequence_lines(trained.report) if trained.report else ())),
+        *_first([("note", note) for note in notes], _NOTES_SHOWN, "on the log: see `gnembed columns`"),
+        *_first([("note", it) for it in model.remarks], _NOTES_SHOWN, "on the model: see `gnembed info`"),
         ("wrote", ", ".join(map(str, written))),
     ]
-    return _laid_out(lines, model)
+    return _with_call(lines, wording.call(model, _FIELDS_SHOWN))
 
 
-def sequence_lines(report: "Report") -> Iterator[str]:
-    """How a node's C differs from its float model over a log."""
-    for name, it in (report.sequence or {}).items():
-        if it.rms is None or it.worst is None:
-            yield f"{name} differs from the float model on {it.share:.2%} of rows"
-        else:
-            sizes = f"{figure(it.rms)} RMS and {figure(it.worst)} at worst"
-            often = f"by more than one uncertainty on {it.share:.2%} of rows"
-            yield f"{name} differs from the float model by {sizes}; {often}"
+def _first(lines: list[Line], most: int, others: str) -> list[Line]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], (lines[0][0], f"and {len(lines) - most + 1} more {others}")]
 
 
-def _about(model: Model) -> Iterator[Line]:
-    parts = f"{model.neuron.parts} part{'s' * (model.neuron.parts != 1)}"
-    yield "model", f"{model.name}: {model.job} on {model.rows_used:,} rows, {parts}, {model.form} form"
-    for field in model.inputs:
-        working = f"{field.min:.10g} to {field.max:.10g}"
-        yield "input", f"{field.column!r}, {working} -> {field.ctype} {field.name}, scale {field.scale:g}"
-    for output in model.outputs:
-        text = f"{output.meaning} -> {output.ctype} {output.name}" + f", scale {output.scale:g}" * (
-            not output.is_discrete
-        )
-        if output.deviation_bound is not None:
-            text += f", within {figure(output.deviation_bound)} of the float model"
-            text += " for one sensor alone" * model.is_node
-        yield "output", text
-    yield from (("error", _scored(score)) for score in model.scores)
+def _fields(label: str, fields: Sequence[Input | Output], lines: list[Line]) -> list[Line]:
+    """A line each for a few fields, else just their names."""
+    if len(fields) <= _FIELDS_SHOWN:
+        return lines
+    names = ", ".join(field.name for field in fields)
+    if len(names) > _CHARACTERS_OF_NAMES:
+        names = names[:_CHARACTERS_OF_NAMES].rpartition(" ")[0] + " ..."
+    return [(label, f"{len(fields)} fields: {names} (`gnembed info` describes each)")]
 
 
-def _scored(score: Score) -> str:
+def _title(model: Model) -> Line:
+    return "model", f"{model.name}: {wording.described(model)}"
+
+
+def _input(field: Input) -> Line:
+    working = f"{field.min:.10g} to {field.max:.10g}"
+    return "input", f"{quoted(field.column)}, {working} -> {field.ctype} {field.name}, scale {field.scale:g}"
+
+
+def _output(field: Output, model: Model) -> Line:
+    text = f"{field.meaning} -> {field.ctype} {field.name}"
+    if not field.is_discrete:
+        text += f", scale {field.scale:g}"
+    if field.deviation_bound is not None:
+        text += f", within {figure(field.deviation_bound)} of the float model"
+        text += " for one sensor alone" * model.is_node
+    return "output", text
+
+
+def _score(score: Score) -> Line:
     worst = "" if score.worst is None else f", worst {figure(score.worst)}"
-    text = f"{score.column!r}: {score.measure} {figure(score.error)}{worst}, on {score.rows:,} held-out rows"
-    verdict = "" if score.error < score.baseline - 0.01 * abs(score.baseline) else "no better than "
-    return f"{text} ({verdict}{score.baseline_name}: {figure(score.baseline)})"
+    text = f"{score.measure} {figure(score.error)}{worst}, on {score.rows:,} held-out rows"
+    column, baseline = quoted(score.column), figure(score.baseline)
+    if shortfall := wording.shortfall(score):
+        return "error", f"{column}: {shortfall} than {score.baseline_name} ({baseline}), with {text}"
+    return "error", f"{column}: {text} ({score.baseline_name}: {baseline})"
 
 
-def _checked(trained: "Trained") -> str:
-    if trained.report is None:
-        return f"UNCHECKED: no C compiler was found. Install gcc or clang, or run: {INSTALL_CHIPS_EXTRA}"
-    covered = (
-        "the whole working range included"
-        if trained.report.exhaustive
-        else "the data, corners and random bits" + " of inputs and state" * trained.model.is_node
-    )
-    return f"the compiled C gave the expected bits for {trained.report.vectors:,} inputs ({covered})"
+def _with_call(lines: list[Line], call: list[str]) -> str:
+    return "\n".join([labelled(lines), "", *map(_statement, call)])
 
 
-def _laid_out(lines: Iterable[Line], model: Model) -> str:
-    return "\n".join([*(f"{label:<7}{printable(text)}" for label, text in lines), "", *_call(model)])
-
-
-def _call(model: Model) -> list[str]:
-    name = model.name
-    values = ", ".join(f".{field.name} = {(field.low + field.high) // 2}" for field in model.inputs)
-    values += ", .missing = 0" * model.is_node
-    return [
-        f'    #include "{name}.h"',
-        *[f"    static {name}_state state;"] * model.is_node,
-        f"    {name}_input in = {{ {values} }};",
-        f"    {name}_output out;",
-        f"    {name}_status status = {name}_run({'&state, ' * model.is_node}&in, &out);",
-    ]
+def _statement(code: str) -> str:
+    """Wrapped, but not inside an initialiser. The C is ASCII, so it never holds the stand-in."""
+    joined = re.sub(r"(\.\w+) = ", rf"\1{_NO_BREAK}={_NO_BREAK}", code)
+    return wrapped(joined, " " * 4, " " * 8).replace(_NO_BREAK, " ")

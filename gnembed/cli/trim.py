@@ -11,7 +11,7 @@ import numpy as np
 
 from gnembed.arrays import Ints
 from gnembed.cli.sensors import sensor_readings
-from gnembed.cli.text import printable, spreadsheet_text
+from gnembed.cli.text import labelled, spreadsheet_text
 from gnembed.emit.text import figure
 from gnembed.emit.trim_program import UNITY
 from gnembed.errors import InputError
@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> None:
         *(("note", f"{count:,} of the rows {cause}") for cause, count in left_out.items() if count),
         ("wrote", f"{path}, with records of {record.size} bytes for {model.name}_trim"),
     ]
-    print("\n".join(f"{label:<7}{printable(text)}" for label, text in lines))
+    print(labelled(lines))
 
 
 def _refuse_foreign(path: Path) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gnembed.chips import CHIPS
-from gnembed.cli.summary import sequence_lines
 from gnembed.emit import c_sources
 from gnembed.errors import CheckError, InputError
 from gnembed.model.schema import Model
 from gnembed.model.store import load
+from gnembed.report.wording import sequence_lines
 from gnembed.verify import MissingTool, Report, verify
 
 _COVERAGE = {

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from gnembed.errors import InputError
-from gnembed.pipeline.folder import _is_ours, _uninterrupted
+from gnembed.pipeline.folder import is_ours, uninterrupted
 
 _REMEDY = "Move it, or choose another folder with -o."
 
@@ -21,7 +21,7 @@ def write_tree(folder: Path, files: Mapping[str, str]) -> list[Path]:
         staged = [Path(staging, str(number)) for number in range(len(paths))]
         for place, text in zip(staged, files.values(), strict=True):
             place.write_text(text, encoding="utf-8", newline="\n")
-        with _uninterrupted():
+        with uninterrupted():
             for path in paths:
                 path.parent.mkdir(parents=True, exist_ok=True)
             for place, path in zip(staged, paths, strict=True):
@@ -30,7 +30,7 @@ def write_tree(folder: Path, files: Mapping[str, str]) -> list[Path]:
 
 
 def _refuse_obstacles(path: Path) -> None:
-    if os.path.lexists(path) and not _is_ours(path):
+    if os.path.lexists(path) and not is_ours(path):
         raise InputError(
             f"{str(path)!r} was not written by gnembed, so it will not be overwritten. {_REMEDY}"
         )

@@ -32,7 +32,7 @@ def shipped_model(folder: Path, name: str, job: str, *, with_report: bool = Fals
     return model
 
 
-def _is_ours(path: Path) -> bool:
+def is_ours(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -40,7 +40,7 @@ def _is_ours(path: Path) -> bool:
 
 
 def _refuse_foreign(path: Path) -> None:
-    if os.path.lexists(path) and not _is_ours(path):
+    if os.path.lexists(path) and not is_ours(path):
         raise InputError(
             f"{str(path)!r} was not written by gnembed, so it will not be overwritten. {_REMEDY}"
         )
@@ -54,7 +54,7 @@ def write(model: Model, folder: Path, page: str | None = None) -> list[Path]:
     report = folder / f"{model.name}.html"
     if page is not None:
         files[report.name] = page
-    write_together(folder, files, stale=[report] if page is None and _is_ours(report) else [])
+    write_together(folder, files, stale=[report] if page is None and is_ours(report) else [])
     return [folder / name for name in files]
 
 
@@ -64,7 +64,7 @@ def write_together(folder: Path, files: Mapping[str, str], stale: Sequence[Path]
     with tempfile.TemporaryDirectory(prefix=".gnembed-", dir=folder) as staging:
         for name, text in files.items():
             Path(staging, name).write_text(text, encoding="utf-8", newline="\n")
-        with _uninterrupted():
+        with uninterrupted():
             for path in stale:
                 path.unlink()
             for name in files:
@@ -72,7 +72,7 @@ def write_together(folder: Path, files: Mapping[str, str], stale: Sequence[Path]
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Holds back Ctrl-C and a request to terminate until the block is done."""
     if threading.current_thread() is not threading.main_thread():
         yield

@@ -16,6 +16,7 @@ from gnembed.pipeline import Trained
 from gnembed.report import budget, wording
 from gnembed.report.blocks import Table, short
 from gnembed.report.drawing import draw
+from gnembed.text import printable
 
 
 def report_page(trained: Trained, task: Task, notes: Sequence[str] = ()) -> str:
@@ -32,7 +33,7 @@ def report_page(trained: Trained, task: Task, notes: Sequence[str] = ()) -> str:
             mark=MARK,
             fingerprint=fingerprint(model),
             wording=wording,
-            failed=[score for score in model.scores if not wording.beats_baseline(score)],
+            failed=sorted(filter(wording.shortfall, model.scores), key=wording.gain),
             notes=[*notes, *model.remarks],
             sections=[*pictures, *budget.sections(trained)],
         )
@@ -50,10 +51,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"figure": figure, "short": short, "drawn": draw}
+    environment.filters |= {"figure": figure, "short": short, "drawn": draw, "shortfall": wording.shortfall}
     environment.tests |= {"table": lambda block: isinstance(block, Table)}
     return environment
 
 
 def _as_text(value: object) -> object:
-    return value if isinstance(value, Markup) else wording.printable(str(value))
+    return value if isinstance(value, Markup) else printable(str(value))

@@ -1,5 +1,6 @@
 """What the terminal summary and the page both say. Importing it must stay quick."""
 
+import math
 import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -12,22 +13,39 @@ if TYPE_CHECKING:
     from gnembed.pipeline import Trained
     from gnembed.verify import Report
 
+_NO_GAIN, _SLIGHT_GAIN = 0.02, 0.05
+
 
 def described(model: Model) -> str:
     parts = f"{model.neuron.parts} part{'s' * (model.neuron.parts != 1)}"
     return f"{model.job} on {model.rows_used:,} rows, {parts}, {model.form} form"
 
 
-def beats_baseline(score: Score) -> bool:
-    return score.error < score.baseline - 0.01 * abs(score.baseline)
+def gain(score: Score) -> float:
+    """Over the baseline, as the log of a ratio, so that it has no unit. A log loss is a log already."""
+    if score.measure == "log loss":
+        return score.baseline - score.error
+    return math.log(max(score.baseline, 1e-300)) - math.log(max(score.error, 1e-300))
 
 
-def sized(trained: "Trained", model_file: str) -> str:
+def shortfall(score: Score) -> str | None:
+    """Words for a gain that is slight, or that luck in so few held-out rows could give."""
+    # The variance that a row gives the log of a rate, else that of a Gaussian's RMS or log loss.
+    is_rate = score.measure.endswith("rate") and 0 < score.baseline < 1
+    chance = math.sqrt(((1 - score.baseline) / score.baseline if is_rate else 0.5) / max(score.rows, 1))
+    if gain(score) <= max(_NO_GAIN, chance):
+        return "no better"
+    return "hardly better" if gain(score) <= max(_SLIGHT_GAIN, 2 * chance) else None
+
+
+def sized(trained: "Trained") -> str:
     size, chip = trained.size, CHIPS[trained.model.options.chip]
     cost = f"{size.flash} bytes and {size.ticks} {chip.unit} on {chip.name}"
-    if size.is_measured:
-        return f"{cost}, measured"
-    return f"{cost}, an estimate. To measure: gnembed verify {shlex.quote(model_file)} --chip {chip.name}"
+    return f"{cost}, {'measured' if size.is_measured else 'an estimate. To measure:'}"
+
+
+def measuring(trained: "Trained", model_file: str) -> str:
+    return f"gnembed verify {shlex.quote(model_file)} --chip {trained.model.options.chip}"
 
 
 def checked(trained: "Trained") -> str:
@@ -52,9 +70,11 @@ def sequence_lines(report: "Report") -> Iterator[str]:
             yield f"{differs} by {sizes}; by more than one uncertainty {share}"
 
 
-def call(model: Model) -> list[str]:
-    name = model.name
-    values = ", ".join(f".{field.name} = {(field.low + field.high) // 2}" for field in model.inputs)
+def call(model: Model, most_fields: int | None = None) -> list[str]:
+    name, shown = model.name, model.inputs[:most_fields]
+    values = ", ".join(f".{field.name} = {(field.low + field.high) // 2}" for field in shown)
+    if others := len(model.inputs) - len(shown):
+        values += f" /* and {others} more */"
     values += ", .missing = 0" * model.is_node
     return [
         f'#include "{name}.h"',
@@ -63,8 +83,3 @@ def call(model: Model) -> list[str]:
         f"{name}_output out;",
         f"{name}_status status = {name}_run({'&state, ' * model.is_node}&in, &out);",
     ]
-
-
-def printable(text: str) -> str:
-    """The text with control and direction characters spelled out, so that none acts on what shows it."""
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
