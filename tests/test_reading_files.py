@@ -172,8 +172,8 @@ def test_a_header_that_does_not_fit_is_reported(read):
     ("text", "rows"),
     [
         (
-            "a,b\nERROR,ERROR\n1,\nnan,ovf\n#N/A,inf\n2,3\n,\n",
-            [GAP, [1, NAN], GAP, [NAN, np.inf], [2, 3], GAP],
+            "a,b\nERROR,ERROR\n1,\nnan,ovf\n#N/A,inf\n,\n2,3\n,\n",
+            [GAP, [1, NAN], GAP, [NAN, np.inf], GAP, [2, 3]],
         ),
         ("a\n\n1\n\n2\nERROR\nrebooting\n3\n\n\n", [[NAN], [1], [NAN], [2], [NAN], [3]]),
         ('a\n1\n""\n', [[1], [NAN]]),

@@ -7,6 +7,8 @@ from typing import Any
 
 from gnembed.chips import CHIPS
 
+DETECT = "auto"
+
 
 def number_type(
     kind: Callable[[str], float], wanted: str, is_valid: Callable[[float], bool]
@@ -33,7 +35,8 @@ class _MissingCodes(argparse.Action):
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, words: Any, *_: Any
     ) -> None:
         try:
-            namespace.missing = [] if words == ["none"] else [finite(word) for word in words]
+            codes = [] if words == ["none"] else words
+            namespace.missing = DETECT if words == [DETECT] else list(map(finite, codes))
         except argparse.ArgumentTypeError as error:
             raise argparse.ArgumentError(self, str(error)) from None
 
@@ -45,7 +48,7 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action=_MissingCodes,
         metavar="CODE",
-        help="the numbers that mean no reading, or `none` (default: found from the data)",
+        help="the numbers that mean no reading, `none`, or `auto` (default: the model's, else auto)",
     )
 
 

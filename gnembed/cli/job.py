@@ -7,16 +7,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec import UNSET
+from msgspec.structs import replace
+
 from gnembed import pipeline
 from gnembed.cli.arguments import finite, positive
 from gnembed.cli.jobs import faces
+from gnembed.cli.logs import given_codes
 from gnembed.cli.summary import job_summary
 from gnembed.errors import InputError
 from gnembed.jobs.base import Task
 from gnembed.model.names import check_model_name, model_name
 from gnembed.model.options import Options
 from gnembed.pipeline.folder import shipped_model, write
-from gnembed.pipeline.selection import by_label, spelled_as_shipped
+from gnembed.pipeline.selection import by_label, classes_as_shipped, spelled_as_shipped
 from gnembed.reading import read_table
 from gnembed.text import printable
 
@@ -29,8 +33,11 @@ def run(arguments: argparse.Namespace) -> None:
     shipped = shipped_model(folder, name, arguments.command, with_report=not arguments.no_report)
     with _progress() as progress:
         progress("reading")
-        table = spelled_as_shipped(read_table(arguments.data, arguments.missing), shipped)
-        chosen = faces()[arguments.command].select(table, arguments, shipped)
+        given = given_codes(arguments, shipped)
+        table = spelled_as_shipped(read_table(arguments.data, given), shipped)
+        chosen = classes_as_shipped(faces()[arguments.command].select(table, arguments, shipped), shipped)
+        used = chosen.inputs + chosen.targets
+        found = {it.label: it.codes for it in table.columns if it.codes and it.label in used}
         options = by_label(options, table, chosen)
         task = Task(
             name,
@@ -54,7 +61,8 @@ def run(arguments: argparse.Namespace) -> None:
             except Exception as error:
                 # Whatever went wrong in drawing, the model took time to train and is sound.
                 fault = textwrap.shorten(f"{type(error).__name__}: {error}", 160)
-    written = write(trained.model, folder, page)
+    model = replace(trained.model, missing=(found or UNSET) if given is None else given)
+    written = write(model, folder, page)
     print(job_summary(trained, chosen.notes, written))
     if fault:
         print(

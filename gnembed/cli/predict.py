@@ -8,19 +8,23 @@ from operator import call
 
 import numpy as np
 
+from gnembed.cli.logs import read_for
 from gnembed.cli.sensors import sensor_readings
 from gnembed.cli.text import spreadsheet_text
 from gnembed.model.store import load
-from gnembed.reading import read_table
 from gnembed.reading.readings import readings_in
+from gnembed.text import printable
 
 _ROWS_AT_ONCE = 1 << 15
 
 
 def run(arguments: argparse.Namespace) -> None:
-    model, table = load(arguments.model), read_table(arguments.data, arguments.missing)
+    model = load(arguments.model)
+    table = read_for(model, arguments)
     read = sensor_readings if model.is_node else readings_in
-    x = read(table, [table.find(field.column) for field in model.inputs])
+    x = read(table, columns := [table.find(field.column) for field in model.inputs])
+    for note in table.notes_on(columns):
+        print("gnembed:", printable(note), file=sys.stderr)
     predict = model.predict_fixed if arguments.fixed else model.predict
     names = [field.name for field in model.outputs] if arguments.fixed else model.predicted
     formats = [_label_format(model.classes) if model.classes and it == "label" else _exact for it in names]

@@ -1,7 +1,6 @@
 """A node's columns in a table: sensors that may have given nothing, and the clock."""
 
 import re
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from gnembed.arrays import Floats
 from gnembed.model.node_parts import CLOCK
 from gnembed.reading import Column, Table
+from gnembed.reading.clocks import seconds_in
 from gnembed.reading.readings import readings_in
 
 _CLOCK_ROWS = 2000
@@ -37,7 +37,7 @@ def clock_of(table: Table) -> dict[str, Floats]:
         if column.is_numeric and column.is_clock:
             if unit := _unit_of(column):
                 return {CLOCK + unit: column.values}
-        elif not column.is_numeric and (seconds := _seconds_in(column.texts()[:_CLOCK_ROWS])) is not None:
+        elif not column.is_numeric and (seconds := seconds_in(column.texts()[:_CLOCK_ROWS])) is not None:
             return {f"{CLOCK}s": np.pad(seconds, (0, table.rows - len(seconds)), constant_values=np.nan)}
     return {}
 
@@ -52,15 +52,3 @@ def _unit_of(column: Column) -> str | None:
         if 1e9 < level / per_second < 4e9:
             return unit
     return f"of {column.label!r}" if any(map(_OF_TIME.search, words)) else None
-
-
-def _seconds_in(texts: list[str]) -> Floats | None:
-    """From ISO 8601 dates and times, or times of day."""
-    stamps = [f"1970-01-01T{text}" if re.match(r"\d\d:", text) else text for text in texts]
-    try:
-        with warnings.catch_warnings(action="ignore"):  # numpy warns of time zones, and applies them
-            times = np.array(stamps, "datetime64[us]")
-    except ValueError:
-        return None
-    seconds: Floats = (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-    return seconds if (np.diff(seconds) > 0).any() else None

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gnembed.arrays import Ints
+from gnembed.cli.logs import read_for
 from gnembed.cli.sensors import sensor_readings
 from gnembed.cli.text import labelled, spreadsheet_text
 from gnembed.emit.text import figure
@@ -18,7 +19,7 @@ from gnembed.errors import InputError
 from gnembed.model.schema import Model
 from gnembed.model.store import load
 from gnembed.pipeline.folder import write_together
-from gnembed.reading import Column, Table, read_table
+from gnembed.reading import Column, Table
 from gnembed.reading.notes import counted
 from gnembed.reading.readings import readings_in
 from gnembed.trim import OK, Batch, record_of, trim_units
@@ -36,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
     record = record_of(model)
     path = Path(arguments.folder or Path(arguments.model).parent, f"{model.name}_trim.csv")
     _refuse_foreign(path)
-    table = read_table(arguments.data, arguments.missing)
+    table = read_for(model, arguments)
     by, inputs = table.find(arguments.by), [table.find(field.column) for field in model.inputs]
     references = _references(model, table, arguments.reference)
     if by in [*inputs, *references]:
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
     }
     lines = [
         *_summary(names, batch),
-        *(("note", note) for note in table.notes),
+        *(("note", note) for note in table.notes_on([*inputs, *dict.fromkeys(references)])),
         *(("note", f"{count:,} of the rows {cause}") for cause, count in left_out.items() if count),
         ("wrote", f"{path}, with records of {record.size} bytes for {model.name}_trim"),
     ]

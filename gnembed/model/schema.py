@@ -1,7 +1,7 @@
 """A trained model: the float neuron, and the integer program that the C is printed from."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from gnembed.arrays import Floats, Ints
 from gnembed.fixed.ops import Identifier, Int32
@@ -45,12 +45,14 @@ class Define(Struct, frozen=True):
 class Model(Struct, frozen=True, kw_only=True):
     """`predicted` names every output of the float model; `outputs` are those that the C computes.
 
-    `remarks` are sentences for the summary and the header.
+    `remarks` are sentences for the summary and the header. `missing` has the log's missing-value codes:
+    those that the user gave, or else those found, by column.
     """
 
     name: Identifier
     job: Identifier
     options: Options
+    missing: list[float] | dict[str, list[float]] | UnsetType = UNSET
     rows_used: int
     scores: list[Score]
     remarks: list[str] = []

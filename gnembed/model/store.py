@@ -20,12 +20,12 @@ _MOST_BYTES = 64 << 20
 
 def to_json(model: Model) -> str:
     content = {"generator": GENERATOR, "format_version": FORMAT_VERSION, **msgspec.to_builtins(model)}
-    return _laid_out(content | {"checksum": _digest(content)}) + "\n"
+    return _laid_out(content | {"checksum": digest(content)}) + "\n"
 
 
 def fingerprint(model: Model) -> str:
     """Names the bits that a model computes."""
-    return _digest(msgspec.to_builtins(model.program))[:8]
+    return digest(msgspec.to_builtins(model.program))[:8]
 
 
 def load(path: str | Path) -> Model:
@@ -44,7 +44,7 @@ def load(path: str | Path) -> Model:
             f"{str(path)!r} has format {version}, from a later gnembed. Upgrade gnembed to open it."
         )
     try:
-        if content.pop("checksum", None) != _digest(content):
+        if content.pop("checksum", None) != digest(content):
             raise ValueError("its content does not match its checksum")
         model = msgspec.convert(content, Model)
         _check_consistent(model)
@@ -76,7 +76,7 @@ def _check_consistent(model: Model) -> None:
     model.predict(middle)[:, [field.source for field in model.outputs]]
 
 
-def _digest(content: Any) -> str:
+def digest(content: Any) -> str:
     """Of the data alone, so that a formatter or git may rewrite the text."""
     plain = json.loads(json.dumps(content), parse_int=float)
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]

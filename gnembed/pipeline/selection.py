@@ -11,6 +11,7 @@ from gnembed.errors import InputError
 from gnembed.model.options import Options
 from gnembed.model.schema import Model
 from gnembed.reading import Column, Table
+from gnembed.reading.notes import quoted
 from gnembed.reading.readings import readings_in
 from gnembed.reading.table import name_key
 
@@ -40,6 +41,26 @@ def spelled_as_shipped(table: Table, shipped: Model | None) -> Table:
         dataclasses.replace(it, name=spellings.get(name_key(it.name or ""), it.name)) for it in table.columns
     ]
     return dataclasses.replace(table, columns=columns)
+
+
+def classes_as_shipped(selection: Selection, shipped: Model | None) -> Selection:
+    """A spreadsheet saves `true` as `TRUE`. Within one log, such labels stay apart, with a note."""
+    if not (classes := selection.classes):
+        return selection
+    alike: dict[str, list[str]] = {}
+    for label in classes:
+        alike.setdefault(_label_key(label), []).append(label)
+    if twins := next((labels for labels in alike.values() if len(labels) > 1), None):
+        note = f"{' and '.join(map(quoted, twins[:2]))} are two classes. If they are one, spell them alike."
+        return dataclasses.replace(selection, notes=[*selection.notes, note])
+    known = shipped.classes or [] if shipped else []
+    spellings = {_label_key(label): label for label in known if label not in classes}
+    respelled = [label if label in known else spellings.get(_label_key(label), label) for label in classes]
+    return dataclasses.replace(selection, classes=respelled)
+
+
+def _label_key(label: str) -> str:
+    return name_key(label).rstrip(".")
 
 
 def input_columns(
@@ -75,7 +96,7 @@ def whole_rows(table: Table, inputs: Sequence[Column], targets: Sequence[Column]
     values = readings_in(table, columns)
     gaps = np.isnan(values)
     whole = values[~gaps.any(axis=1)]
-    notes = list(table.notes)
+    notes = table.notes_on(columns)
     if len(whole) < len(values):
         emptiest = labels[int(gaps.sum(axis=0).argmax())]
         if len(whole) < min(len(values) / 2, 4):

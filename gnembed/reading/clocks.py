@@ -1,6 +1,8 @@
 """Tells timestamps and row counters from readings, by name and shape together."""
 
 import re
+import warnings
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +23,8 @@ _COUNTER = re.compile(
     r"|(?:reading|measurement) ?(?:#|no|nr|num|number|id)"
     r"|[#in]|no|nr|num|number|id"
 )
+_TIME_OF_DAY = re.compile(r"(\d+):(\d\d)(?::(\d\d)(?:[.,:](\d+))?)?(?: ?([ap])m)?", re.I)
+_DAY = 86_400
 _NEARLY_ALL = 0.9
 _ROWS_OF_A_LOG = 50
 
@@ -56,3 +60,30 @@ def _is_ordered(values: Floats) -> bool:
     """Running one way, oldest or newest first, but for a few restarts."""
     steps = np.diff(values)
     return bool(max(np.sum(steps > 0), np.sum(steps < 0)) >= _NEARLY_ALL * np.count_nonzero(steps))
+
+
+def seconds_in(stamps: list[str]) -> Floats | None:
+    """A time for each stamp, from any origin; or None if they do not tell one."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # numpy warns of time zones, and applies them
+            times = np.array(stamps, "datetime64[us]")
+        seconds: Floats = (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+    except ValueError:
+        seconds = _by_time_of_day(stamps)
+    return seconds if (np.abs(np.diff(seconds)) > 0).any() else None
+
+
+def _by_time_of_day(stamps: list[str]) -> Floats:
+    """01/02/2024 has two readings, but where most steps stay within a day, the time alone gives them."""
+    seconds, days = np.full(len(stamps), np.nan), []
+    for row, stamp in enumerate(stamps):
+        if match := _TIME_OF_DAY.search(stamp):
+            hour, minute, second, fraction, half = match.groups("")
+            hours = float(hour) % 12 + 12 * (half.lower() == "p") if half else float(hour)
+            seconds[row] = 3600 * hours + 60 * int(minute) + float(f"0{second}.{fraction}")
+            days.append(stamp[: match.start()])
+    if 2 * sum(day != following for day, following in pairwise(days)) >= len(days):
+        return np.full(len(stamps), np.nan)
+    is_known = ~np.isnan(seconds)
+    seconds[is_known] = np.unwrap(seconds[is_known], period=_DAY)
+    return seconds

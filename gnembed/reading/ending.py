@@ -1,7 +1,7 @@
-"""Lines at the end of a table that look like rows and are none: totals, and a line cut short."""
+"""Lines at the end of a table that look like rows and are none: totals, padding, and a line cut short."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from gnembed.reading.cells import READINGS, Kind, kind_of, number_of
 from gnembed.reading.layout import Layout
@@ -31,6 +31,15 @@ def footer_lines(layout: Layout) -> list[int]:
         index -= 1
     above = lines[layout.header.start : index + 1]
     return [line for line, word in footer.items() if not any(word in row for row in above)]
+
+
+def padding_lines(layout: Layout) -> list[int]:
+    """The last lines, where they hold only separators."""
+    lines, marks = layout.source.lines, layout.shape.separator + ' "'
+    last_first = range(len(lines) - 1, layout.header.start, -1)
+    bare = list(takewhile(lambda index: not lines[index].strip(marks), last_first))
+    # In one column, `""` is how a gap is written; and a lone line without its end may be a row cut short.
+    return bare if layout.shape.width > 1 and len(bare) > layout.source.is_open_ended else []
 
 
 def is_cut_short(layout: Layout) -> bool:

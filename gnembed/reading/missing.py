@@ -1,8 +1,16 @@
 """Finds the values that a sensor or logger writes in place of a reading."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
+from gnembed.reading.notes import counted, quoted
+from gnembed.reading.table import Column, name_key
+
+Codes = Sequence[float] | Mapping[str, Sequence[float]]
+"""For every column, or by column."""
 
 _CUSTOMARY = np.array(
     [-99, -99.9, -99.99, -127, -200, -999, -999.9, -999.99, -9999, -9999.9, -99999, 9999, 9999.9, 99999]
@@ -12,6 +20,25 @@ _SPACINGS_OFF = 10
 _SPANS_OFF = 3
 _LEAST_DISTINCT = 16
 _LARGEST_SHARE = 0.1
+
+
+def without_codes(column: Column, known: Codes | None) -> Column:
+    """Blanks the known codes, or else those that it finds. Codes by column leave other finds to a note."""
+    may_have_codes = column.is_numeric and not column.is_clock
+    found = missing_codes(column.values) if may_have_codes and not isinstance(known, Sequence) else []
+    if isinstance(known, Mapping):
+        known = {name_key(name): codes for name, codes in known.items()}.get(name_key(column.label), [])
+    codes = found if known is None else known
+    label, notes, blanked = quoted(column.name) if column.name else column.label, [], []
+    for code in sorted({*codes, *found}):
+        if count := int(np.count_nonzero(is_code := column.values == code)):
+            verdict = f"taken as a reading (--missing {code:.10g} leaves it out)"
+            if code in codes:
+                column.values[is_code] = np.nan
+                blanked.append(code)
+                verdict = "taken as missing (--missing none keeps it)"
+            notes.append(f"{label} has {code:.10g} in {counted(count, 'row')}: {verdict}")
+    return replace(column, notes=column.notes + notes, codes=blanked)
 
 
 def missing_codes(values: Floats) -> list[float]:

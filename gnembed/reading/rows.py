@@ -7,7 +7,7 @@ import numpy as np
 from gnembed.arrays import Bools, Floats, Ints
 from gnembed.errors import InputError
 from gnembed.reading.cells import READINGS, Kind, kind_of
-from gnembed.reading.ending import footer_lines, is_cut_short
+from gnembed.reading.ending import footer_lines, is_cut_short, padding_lines
 from gnembed.reading.layout import Layout
 from gnembed.reading.notes import counted, lines_named, quoted
 from gnembed.reading.numbers import Blocks, Survey, decimal_marks, survey, to_numbers
@@ -28,6 +28,7 @@ class Cells:
     blocks: Blocks
     is_row: Bools
     """Which of the blocks' cells belong to rows."""
+    notes: list[str]
 
     def texts(self) -> list[str]:
         cells = "\n".join(self.blocks).split("\n")
@@ -43,30 +44,35 @@ class Rows:
     notes: list[str]
 
 
-def read_rows(layout: Layout) -> Rows:
+def read_rows(layout: Layout, keeps_padding: bool) -> Rows:
     source, header = layout.source, layout.header
     blocks, is_row = _split_body(layout)
     surveys = [survey(column) for column in blocks]
     values, is_text = _convert(layout, blocks, surveys)
     is_row[_strays(layout, values, is_text)] = False
     reasons = {"totals": footer_lines(layout), "cut short": [len(source.lines) - 1] * is_cut_short(layout)}
-    for indices in reasons.values():
+    # A logger writes its time and labels even where every sensor fails.
+    may_be_rows = all(found.kind in (Kind.NUMBER, Kind.GAP) for found in surveys)
+    padding = [] if keeps_padding and may_be_rows else padding_lines(layout)
+    for indices in [*reasons.values(), padding]:
         is_row[np.array(indices, int) - header.start] = False
     if not any(survey.kind is Kind.NUMBER for survey in surveys) or not is_row.any():
         raise InputError(f"{source.name} has no column of numbers. {_first_cause(surveys)}")
 
-    skipped, notes = _account_for_lines(layout, is_row, reasons)
+    skipped, notes = _account_for_lines(layout, is_row, reasons, padding)
     lines = source.numbers[header.start :]
     names = [*header.names, *[""] * len(blocks)]
     columns = []
     for place, found in enumerate(surveys):
         column = values.pop(place)[is_row] if place in values else np.full(int(is_row.sum()), np.nan)
-        columns.append(Cells(names[place] or None, found.kind, column, blocks[place], is_row))
         label = quoted(names[place]) if names[place] else f"column {place + 1}"
         if found.mixed_units:
+            # Not the column's own note, since it says why the column is not used.
             notes.append(f"{label} is read as text. {_first_cause([found])}")
+        own_notes = []
         if place in is_text and len(texts := lines[is_text[place] & is_row].tolist()):
-            notes.append(f"{label} has no number on {lines_named(texts)}: taken as missing")
+            own_notes.append(f"{label} has no number on {lines_named(texts)}: taken as missing")
+        columns.append(Cells(names[place] or None, found.kind, column, blocks[place], is_row, own_notes))
     while columns[-1].kind is Kind.GAP and not columns[-1].name and not any(columns[-1].texts()):
         columns.pop()
     return Rows(source.name, columns, lines[is_row], skipped, [*source.notes, *notes])
@@ -168,9 +174,9 @@ def _strays(layout: Layout, values: dict[int, Floats], is_text: dict[int, Bools]
 
 
 def _account_for_lines(
-    layout: Layout, is_row: Bools, reasons: dict[str, list[int]]
+    layout: Layout, is_row: Bools, reasons: dict[str, list[int]], padding: list[int]
 ) -> tuple[list[int], list[str]]:
-    """The numbers of the skipped lines, less blank ones and the header, and a note for each reason."""
+    """The numbers of the skipped lines, less blanks, padding and the header, and a note for each reason."""
     source, header = layout.source, layout.header
     notes = []
     if not header.names and header.line is not None:
@@ -181,6 +187,7 @@ def _account_for_lines(
         )
     explained = {
         header.line if header.names else None,
+        *padding,
         *(index for lines in reasons.values() for index in lines),
     }
     reasons = {

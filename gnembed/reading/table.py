@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from gnembed.arrays import Floats, Ints
@@ -22,6 +22,9 @@ class Column:
     is_clock: bool
     """A timestamp or row counter, so no default input."""
     read_texts: Callable[[], list[str]] = field(repr=False)
+    notes: list[str] = field(default_factory=list)
+    codes: list[float] = field(default_factory=list)
+    """The missing-value codes that were left out of it."""
 
     @property
     def label(self) -> str:
@@ -37,9 +40,17 @@ class Table:
     columns: list[Column]
     rows: int
     skipped: list[int]
-    notes: list[str]
+    file_notes: list[str]
     origins: list[tuple[str, Ints]] = field(repr=False)
     """Each file's name, and the line of each of its rows."""
+
+    @property
+    def notes(self) -> list[str]:
+        return self.notes_on(self.columns)
+
+    def notes_on(self, columns: Iterable[Column]) -> list[str]:
+        """On the lines, and on these columns."""
+        return [*self.file_notes, *(note for column in columns for note in column.notes)]
 
     def where(self, row: int) -> str:
         """The file and line of a row, which counts from 0."""
