@@ -1,6 +1,6 @@
 """Any variant of the 2006 neuron as a function of its weights, for many sets of weights at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -61,9 +61,15 @@ class PaperNeuron:
 
     def bank(self, weights: Weights, used: Bools) -> Bank:
         """Over a wider set of inputs, of which the neuron reads those marked in `used`."""
-        first = _part(self.parts[0], weights.inner[0], used, times_next=self.is_product)
-        second = _part(self.parts[1], weights.inner[1], used, times_next=False)
-        mix = weights.mix.tolist() + [0.0] * self.is_product
+        # The C's tables are made for parts of about one, so a linear part's size moves to its weight.
+        largest = np.abs(self.outputs(weights.inner[None])[0]).max(axis=1, initial=1e-30)
+        sizes = np.where([part.activation == "linear" for part in self.parts], largest, 1.0)
+        parts = [
+            replace(it, factor=it.factor / size) for it, size in zip(self.parts, sizes.tolist(), strict=True)
+        ]
+        first = _part(parts[0], weights.inner[0], used, times_next=self.is_product)
+        second = _part(parts[1], weights.inner[1], used, times_next=False)
+        mix = (weights.mix * self.terms(sizes[None])[0]).tolist() + [0.0] * self.is_product
         return Bank([first, second], [weights.bias], [[0.0] * len(used)], [mix])
 
 

@@ -29,7 +29,6 @@ class _Fitting:
         self.neuron, self.root_weights = PaperNeuron(settings, problem.x), problem.root_weights
         self.wanted = problem.y[0] * problem.root_weights
         self.total = float(problem.root_weights @ problem.root_weights)
-        self.ridge = _RIDGE * self.total * np.diag([0.0, 1, 1][: 3 - self.neuron.is_product])
         self._sign = 0 if problem.signs is None else problem.signs[0]
         self._on_grid = PaperNeuron(settings, _GRID)
         self._steepest, self._largest = _CURVE if len(problem.x) == 1 else _SURFACE
@@ -46,17 +45,19 @@ class _Fitting:
                 factors /= np.linalg.norm(factors, axis=1, keepdims=True) + 1e-9
         return inner
 
-    def solved(self, inner: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each set of inner weights: the weighted design, the bias and the mix, and the loss."""
-        terms = self.neuron.terms(self.neuron.outputs(inner))
+    def solved(self, inner: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """For each set of inner weights: the weighted design, its Gram matrix, bias and mix, and the loss."""
+        outputs = self.neuron.outputs(inner)
+        terms = self.neuron.terms(outputs)
+        # Rounding grows with a part's size, and a linear part has no limit.
+        sizes = self.neuron.terms(np.abs(outputs).max(axis=2, keepdims=True, initial=1))[:, :, 0]
+        ridge = _RIDGE * self.total * np.pad(sizes**2, ((0, 0), (1, 0)))
         design = np.concatenate([np.ones_like(terms[:, :1]), terms], axis=1) * self.root_weights
-        gram = design @ design.transpose(0, 2, 1)
-        # Beside the huge products of a linear part, the ridge alone would be lost in rounding.
-        gram = gram * (1 + 1e-13 * np.eye(len(self.ridge))) + self.ridge
+        gram = design @ design.transpose(0, 2, 1) + ridge[:, None] * np.eye(ridge.shape[1])
         outer = np.linalg.solve(gram, (design @ self.wanted)[:, :, None])[:, :, 0].astype(np.float64)
         misses = np.einsum("st,str->sr", outer, design) - self.wanted
-        loss = (misses**2).sum(axis=1) + outer**2 @ self.ridge.diagonal()
-        return design, outer, loss + self._wrong_way(inner, outer[:, 1:]) if self._sign else loss
+        loss = (misses**2).sum(axis=1) + (ridge * outer**2).sum(axis=1)
+        return design, gram, outer, loss + self._wrong_way(inner, outer[:, 1:]) if self._sign else loss
 
     def _wrong_way(self, inner: Floats, mix: Floats) -> Floats:
         """Rounding breaks a rise that parts add up to by cancelling, so any such neuron ranks last."""
@@ -73,7 +74,7 @@ class _Fitting:
         return polish(evaluate, inner.ravel(), -high, high, steps=60, tolerance=1e-3)
 
     def placed(self, search: Search, rng: np.random.Generator) -> "_Point":
-        position, _ = search(lambda it: self.solved(self.decode(it))[2], int(np.prod(self.neuron.shape)), rng)
+        position, _ = search(lambda it: self.solved(self.decode(it))[3], int(np.prod(self.neuron.shape)), rng)
         return self.polished(self.decode(position[None])[0])
 
 
@@ -88,19 +89,19 @@ class _Point:
 
     @property
     def loss(self) -> float:
-        return float(self._solved[2])
+        return float(self._solved[3])
 
     @property
     def weights(self) -> Weights:
-        return Weights(self.inner, float(self._solved[1][0]), self._solved[1][1:])
+        return Weights(self.inner, float(self._solved[2][0]), self._solved[2][1:])
 
     def normal_equations(self) -> tuple[Floats, Floats]:
         """With the output weights following the inner ones."""
-        fitting, (design, outer, _) = self.fitting, self._solved
+        fitting, (design, gram, outer, _) = self.fitting, self._solved
         tangents = fitting.neuron.tangents(self.inner, fitting.neuron.outputs(self.inner[None])[0], outer[1:])
         tangents = tangents.reshape(self.inner.size, -1) * fitting.root_weights
         overlap = design @ tangents.T
-        followed = overlap.T @ np.linalg.lstsq(design @ design.T + fitting.ridge, overlap)[0]
+        followed = overlap.T @ np.linalg.solve(gram, overlap)
         # The small diagonal keeps a neuron that has gone flat from giving a singular matrix.
         matrix = tangents @ tangents.T - followed + 1e-12 * fitting.total * np.eye(len(tangents))
         return matrix, tangents @ (fitting.wanted - outer @ design)

@@ -1,7 +1,7 @@
 """A bank as integer steps: the neuron form."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -82,11 +82,16 @@ class _Parts:
     def _activated(self, *, slope: bool) -> list[Real]:
         name = "gaussian" if self.parts[0].aggregation == "squares" else self.parts[0].activation
         activation = ACTIVATIONS[name]
+        if name == "linear" and not slope:
+            return [net.filling(self.precision.values) for net in self._nets]
         if slope:
             function = Function(f"{name}_slope", activation.slope, activation.max_curvature)
         else:
             function = Function(name, activation.value, activation.max_slope)
-        return tabulated(function, self._nets, self.tolerance, self.precision.values)
+        reals = tabulated(function, self._nets, self.tolerance, self.precision.values)
+        # A constant comes with a step of one, to which a product would round it.
+        fine = max(abs(reals[0].origin), 1e-6) / 2**self.precision.values
+        return [it if it.value.range.high else replace(it, step=fine) for it in reals]
 
     @cached_property
     def _values(self) -> list[Real]:
