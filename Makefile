@@ -6,7 +6,7 @@ TOOLS := $(CURDIR)/.venv/tools
 test: export OPENBLAS_NUM_THREADS := 1
 test: export PATH := $(PATH):$(TOOLS)/micropython/bin:$(TOOLS)/platformio/bin
 
-.PHONY: demo test lint tools
+.PHONY: bench demo test lint tools
 
 demo: .venv/.installed
 	$(BIN)/gnembed demo
@@ -18,6 +18,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# Rewrites the tables of docs/benchmarks.md, which names the compilers that it needs.
+bench: .venv/.installed-bench
+	$(BIN)/python -m benchmarks.peers --write
+	$(BIN)/python -m benchmarks.host_times --write
 
 # For the tests of `gnembed export`, which skip without them. Needs micromamba.
 tools: | $(BIN)/pip
@@ -35,4 +40,8 @@ $(BIN)/pip:
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[chips,dev]"
+	touch $@ .venv/.installed
+
+.venv/.installed-bench: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[chips,bench]"
 	touch $@ .venv/.installed

@@ -1,6 +1,8 @@
 """Times every command and estimator method, on a small log and a large one.
 
 python -m benchmarks.host_times [--rows N] [--write]
+
+Every time goes to stderr; the tables keep each estimator's `fit` and its slowest other method.
 """
 
 # A child's peak memory starts from its parent's, so numpy and gnembed are imported in children only.
@@ -10,7 +12,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -20,7 +21,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.peers import page
 
-_SMALL_ROWS, _ROWS_A_UNIT = 1000, 50
+_SMALL_ROWS, _SMALL_RUNS, _ROWS_A_UNIT = 1000, 2, 50
 _SCRIPT = Path(__file__).parent / "peers" / "host_script.py"
 _SCRIPTS = {"regressor": "flow.csv 1", "classifier": "modes.csv 0"}
 _JOBS = {
@@ -30,17 +31,17 @@ _JOBS = {
     "fuse": "room.csv --reference lab",
 }
 _COMMANDS = {
-    "--help": "--help",
-    "info": "info regress/model.json",
-    "columns": "columns flow.csv",
-    "predict (regress)": "predict regress/model.json flow.csv",
-    "predict --fixed (regress)": "predict regress/model.json flow.csv --fixed",
-    "predict (fuse)": "predict fuse/model.json room.csv",
-    "predict --fixed (fuse)": "predict fuse/model.json room.csv --fixed",
-    "verify": "verify regress/model.json",
-    "verify --chip atmega328p": "verify regress/model.json --chip atmega328p",
-    "export": "export regress/model.json --format arduino",
-    "trim": "trim regress/model.json flow.csv --by unit",
+    "`--help`": "--help",
+    "`info`": "info regress/model.json",
+    "`columns`": "columns flow.csv",
+    "`predict`, a curve": "predict regress/model.json flow.csv",
+    "`predict --fixed`, a curve": "predict regress/model.json flow.csv --fixed",
+    "`predict`, a node": "predict fuse/model.json room.csv",
+    "`predict --fixed`, a node": "predict fuse/model.json room.csv --fixed",
+    "`verify`": "verify regress/model.json",
+    "`verify --chip atmega328p`": "verify regress/model.json --chip atmega328p",
+    "`export`": "export regress/model.json --format arduino",
+    "`trim`": "trim regress/model.json flow.csv --by unit",
 }
 # The log, its input columns, and the methods that take X.
 _ESTIMATORS = {
@@ -52,12 +53,8 @@ _ESTIMATORS = {
 
 
 class Usage(NamedTuple):
-    wall: float
     cpu: float
-    peak_kilobytes: int
-
-    def cells(self) -> list[str]:
-        return [f"{self.wall:.2f}", f"{self.cpu:.2f}", f"{self.peak_kilobytes / 1024:.0f}"]
+    megabytes: int
 
 
 def write_logs(folder: Path, rows: int) -> None:
@@ -86,7 +83,6 @@ def write_logs(folder: Path, rows: int) -> None:
 
 def process_usage(words: list[str], folder: Path) -> Usage:
     """Of a Python process and the compilers that it runs."""
-    started = time.perf_counter()
     with (
         tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(
@@ -97,15 +93,15 @@ def process_usage(words: list[str], folder: Path) -> Usage:
         if status:
             errors.seek(0)
             sys.exit(f"{' '.join(words)} failed:\n{errors.read()}")
-    return Usage(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+    return Usage(used.ru_utime + used.ru_stime, used.ru_maxrss >> 10)
 
 
 def call_usage(call: Callable[[], object]) -> Usage:
     """The peak is that of the process so far."""
-    started, cpu = time.perf_counter(), sum(os.times()[:4])
+    cpu = sum(os.times()[:4])
     call()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Usage(time.perf_counter() - started, sum(os.times()[:4]) - cpu, peak)
+    return Usage(sum(os.times()[:4]) - cpu, peak >> 10)
 
 
 def method_usages(name: str, folder: Path) -> dict[str, Usage]:
@@ -126,8 +122,8 @@ def method_usages(name: str, folder: Path) -> dict[str, Usage]:
         "export": partial(estimator.export, folder / name),
         "verify": estimator.verify,
     }
-    usages = {f"`{name}.{method}`": call_usage(call) for method, call in calls.items()}
-    return usages | {f"`load` ({name})": call_usage(partial(gnembed.load, file))}
+    usages = {f"{name}.{method}": call_usage(call) for method, call in calls.items()}
+    return usages | {f"load {name}": call_usage(partial(gnembed.load, file))}
 
 
 def in_child(function: Callable[..., Any], *arguments: object) -> Any:
@@ -136,17 +132,23 @@ def in_child(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 def usages(folder: Path, rows: int) -> Iterator[tuple[str, Usage]]:
+    def process(*words: str) -> Usage:
+        return min(
+            process_usage(list(words), folder) for _ in range(_SMALL_RUNS if rows == _SMALL_ROWS else 1)
+        )
+
     def command(line: str) -> Usage:
-        return process_usage(["-m", "gnembed", *line.split()], folder)
+        return process("-m", "gnembed", *line.split())
 
     in_child(write_logs, folder, rows)
     for kind, line in _SCRIPTS.items():
-        yield f"script: {kind}", process_usage([str(_SCRIPT), kind, *line.split()], folder)
+        yield f"script {kind}", process(str(_SCRIPT), kind, *line.split())
     for job, line in _JOBS.items():
-        yield f"`{job} --no-report`", command(f"{job} {line} --name model -o {job} --no-report")
-        yield f"`{job}`", command(f"{job} {line} --name model -o {job}-report")
+        yield job, command(f"{job} {line} --name model -o {job} --no-report")
+        if rows == _SMALL_ROWS:
+            yield f"{job} with its report", command(f"{job} {line} --name model -o {job}-report")
     for label, line in _COMMANDS.items():
-        yield f"`{label}`".replace(" (", "` (").replace(")`", ")"), command(line)
+        yield label, command(line)
     for name in _ESTIMATORS:
         yield from in_child(method_usages, name, folder).items()
 
@@ -155,39 +157,57 @@ def measured(rows: int) -> dict[str, Usage]:
     found = {}
     with tempfile.TemporaryDirectory() as folder:
         for label, usage in usages(Path(folder), rows):
-            print(f"{rows:,} rows: {label}", *usage.cells(), file=sys.stderr)
+            print(f"{rows:,} rows: {label}: {usage.cpu:.2f} s, {usage.megabytes} MB", file=sys.stderr)
             found[label] = usage
     return found
 
 
-def tables(by_size: dict[int, dict[str, Usage]]) -> str:
-    def share(job: str, found: dict[str, Usage]) -> str:
-        script = found["script: classifier" if job == "classify" else "script: regressor"]
-        return f"{found[f'`{job} --no-report`'].cpu / script.cpu:.2f}"
+def tables(small: dict[str, Usage], large: dict[str, Usage], large_rows: int) -> str:
+    sizes = f"{_SMALL_ROWS:,} rows", f"{large_rows:,} rows"
 
-    shares = page.table(
-        ["CPU time without the report, over the script's", *(f"{rows:,} rows" for rows in by_size)],
-        ([f"`{job}`", *(share(job, found) for found in by_size.values())] for job in _JOBS),
+    def beside_script(job: str, found: dict[str, Usage]) -> list[str]:
+        script = found["script classifier" if job == "classify" else "script regressor"]
+        return [f"{found[job].cpu:.2f}", f"{found[job].cpu / script.cpu:.2f}x"]
+
+    def row(label: str, key: str) -> list[str]:
+        return [label, f"{small[key].cpu:.2f}", f"{large[key].cpu:.2f}", str(large[key].megabytes)]
+
+    def estimator_rows(name: str) -> Iterator[list[str]]:
+        others = [key for key in large if key.startswith(f"{name}.") and key != f"{name}.fit"]
+        return (row(f"`{key}`", key) for key in (f"{name}.fit", max(others, key=large.__getitem__)))
+
+    jobs = page.table(
+        ["Job", sizes[0], "over the script's", sizes[1], "over the script's", "MB", "The report adds"],
+        (
+            [
+                f"`{job}`",
+                *beside_script(job, small),
+                *beside_script(job, large),
+                str(large[job].megabytes),
+                f"{small[f'{job} with its report'].cpu - small[job].cpu:.2f}",
+            ]
+            for job in _JOBS
+        ),
     )
-    headings = [cell for rows in by_size for cell in (f"{rows:,} rows: wall s", "CPU s", "MB")]
-    lines = (
-        [label, *(cell for found in by_size.values() for cell in found[label].cells())]
-        for label in by_size[_SMALL_ROWS]
-    )
+    rest = [
+        *(row(f"The script, {kind}", f"script {kind}") for kind in _SCRIPTS),
+        *(row(label, label) for label in _COMMANDS),
+        *(it for name in _ESTIMATORS for it in estimator_rows(name)),
+    ]
     machine = (
         f"Measured on {os.cpu_count()} {os.uname().machine} cores, with Python {sys.version.split()[0]}."
     )
-    return f"{machine}\n\n{shares}\n\n{page.table(['What', *headings], lines)}"
+    return "\n\n".join([jobs, page.table(["Command or method", *sizes, "MB"], rest), machine])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="of the large logs")
+    parser.add_argument("--rows", type=int, default=200_000, help="of the large logs")
     parser.add_argument("--write", action="store_true", help="rewrite the tables in docs/benchmarks.md")
     options = parser.parse_args()
     # Threads that spin while they wait would count as CPU time.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    text = tables({rows: measured(rows) for rows in dict.fromkeys([_SMALL_ROWS, options.rows])})
+    text = tables(measured(_SMALL_ROWS), measured(options.rows), options.rows)
     print(text)
     if options.write:
         page.rewrite({"host": text})

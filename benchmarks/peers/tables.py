@@ -18,8 +18,10 @@ _COMPARED = "Error", "AVR cycles", "AVR flash", "M0+ instructions", "M0+ flash"
 _HEADLINE = (
     ("regress", "emlearn relu network"),
     ("regress", "float polynomial"),
+    ("regress", "float formula"),
     ("regress", "look-up table"),
     ("density", "emlearn Gaussian mixture"),
+    ("density", "look-up table"),
     ("classify", "emlearn relu network"),
     ("classify", "emlearn forest"),
     ("fuse", "calibrated median"),
@@ -46,11 +48,16 @@ def _headline(contests: list[Contest]) -> str:
         for name, ratios in _ratios(case, results):
             groups[case.job, name].append(ratios)
     rows = (
-        [f"`{job}`", name, *(f"{_digits(geometric_mean(it), 2)}x" for it in np.transpose(groups[job, name]))]
+        [
+            f"`{job}`",
+            name,
+            str(len(groups[job, name])),
+            *(f"{_digits(geometric_mean(it), 2)}x" for it in np.transpose(groups[job, name])),
+        ]
         for job, name in _HEADLINE
         if (job, name) in groups
     )
-    return table(["Job", "Peer, over gnembed", *_COMPARED], rows, labels=2)
+    return table(["Job", "Peer, over gnembed", "Cases", *_COMPARED], rows, labels=2)
 
 
 def _wins(contests: list[Contest]) -> str:

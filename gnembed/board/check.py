@@ -11,8 +11,8 @@ from gnembed.board.port import open_port
 from gnembed.emit.agent import Wire
 from gnembed.errors import CheckError
 from gnembed.model.schema import Model
-from gnembed.verify import Report
-from gnembed.verify.checks import _judged, _plan
+from gnembed.verify import Report, plans
+from gnembed.verify.checks import reported
 from gnembed.verify.compare import compare
 from gnembed.verify.vectors import Plan
 
@@ -37,7 +37,7 @@ def verify_on_board(
 ) -> BoardReport:
     """A port that does not open raises InputError. A board that fails in any way gives a failed report."""
     most = affordable_vectors(Wire.of(model), baud)
-    plan = _plan(model, None, most, most)
+    plan = plans.within(model, None, most, most)
     inputs = np.vstack([block() for block in plan.blocks])
     with open_port(port, baud) as opened:
         line = Link(opened)
@@ -57,7 +57,7 @@ def verify_on_board(
             return BoardReport(Report(port, failure), line.resent)
     # The board ran first, in this thread, where Ctrl-C stops it at once.
     found = compare(model, lambda _: replies, Plan(plan.coverage, [inputs.view]))
-    report = _judged(model, port, None, plan.coverage, found)
+    report = reported(model, port, None, plan.coverage, found)
     # The self-test sums every constant, so it catches a wrong one that no input of a sample reaches.
     if report.passed and passes_self_test is False:
         failure = (

@@ -1,7 +1,8 @@
 """Runs the compiled C, and compares it with the interpreter and the float model."""
 
 from gnembed.chips.tools import MissingTool
-from gnembed.verify.checks import measure, measure_within, run_c, verify, with_bounds_and_check
+from gnembed.verify.checks import run_c, verify, with_bounds_and_check
+from gnembed.verify.costs import measure, measure_within
 from gnembed.verify.report import Cost, Report
 
 __all__ = [
