@@ -7,6 +7,7 @@ Every time goes to stderr; the tables keep each estimator's `fit` and its slowes
 
 # A child's peak memory starts from its parent's, so numpy and gnembed are imported in children only.
 import argparse
+import compileall
 import os
 import resource
 import subprocess
@@ -207,6 +208,8 @@ def main() -> None:
     options = parser.parse_args()
     # Threads that spin while they wait would count as CPU time.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # pip compiles an installed package, as it did the script's libraries, but not an editable one.
+    compileall.compile_dir(Path(__file__).parents[1] / "gnembed", quiet=1)
     text = tables(measured(_SMALL_ROWS), measured(options.rows), options.rows)
     print(text)
     if options.write:

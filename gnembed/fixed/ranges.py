@@ -1,7 +1,7 @@
 """The range of a value, and the C types that can hold one."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, reduce
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -29,6 +29,7 @@ def narrowest(low: float, high: float) -> CType:
     raise ProgramError(f"the range {low}..{high} needs more than 32 bits")
 
 
+@cache
 def size_of(ctype: CType) -> int:
     return np.dtype(ctype[:-2]).itemsize
 
@@ -46,8 +47,7 @@ class Range:
 
     @classmethod
     def around(cls, *columns: Ints) -> Self:
-        side_by_side = np.hstack(np.broadcast_arrays(*columns))
-        return cls(side_by_side.min(axis=1, keepdims=True), side_by_side.max(axis=1, keepdims=True))
+        return cls(reduce(np.minimum, columns), reduce(np.maximum, columns))
 
     @property
     def lanes(self) -> int:
@@ -55,11 +55,11 @@ class Range:
 
     @cached_property
     def low(self) -> int:
-        return int(self.lows.min())
+        return int(min(self.lows.flat))
 
     @cached_property
     def high(self) -> int:
-        return int(self.highs.max())
+        return int(max(self.highs.flat))
 
     @cached_property
     def ctype(self) -> CType:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 
 from gnembed.arrays import Ints
@@ -94,15 +93,21 @@ def _read(path: str, name: str) -> bytes:
     return data
 
 
-def _text(data: bytes, name: str) -> tuple[str, list[str]]:
-    if data.startswith(WORKBOOK_SIGNATURES):
-        return sheet_text(data, name)
+def _decoded(data: bytes) -> str:
+    import charset_normalizer
+
     # An empty sample leaves only the test of valid bytes. The library's test for readable prose
     # refuses a log with boot noise, and takes UTF-8 minus signs for cp1252.
     match = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252", "latin_1"], threshold=1.0, steps=1, chunk_size=0
     ).best()
-    text = str(match)
+    return str(match)
+
+
+def _text(data: bytes, name: str) -> tuple[str, list[str]]:
+    if data.startswith(WORKBOOK_SIGNATURES):
+        return sheet_text(data, name)
+    text = data.decode() if data.isascii() and b"\0" not in data else _decoded(data)
     # An odd stride, so that it does not fall on the same byte of every binary record.
     probe = text[:: len(text) // 4000 | 1].replace("\0", "")
     if len(_CONTROL.findall(probe)) > 0.05 * len(probe):

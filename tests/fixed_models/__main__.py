@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import io
 import json
-import shutil
 import sys
 import tempfile
 
@@ -48,7 +47,7 @@ def train():
             with contextlib.redirect_stdout(io.StringIO()):
                 if status := gnembed([*command.split(), "--name", name, "--no-report"]):
                     sys.exit(status)
-            shutil.copy(f"{name}/{name}.json", path_of(name))
+            path_of(name).write_text(store.to_json(store.load(f"{name}/{name}.json")), "utf-8")
 
 
 def record(what, content):

@@ -1,0 +1,24 @@
+"""The text that `predict` prints."""
+
+import csv
+import io
+
+import numpy as np
+
+from gnembed.model import store
+from tests.fixed_models import path_of
+from tests.logs import write_log
+
+
+def test_numbers_read_back_exactly_and_a_gap_keeps_its_row(gnembed):
+    model, rng = store.load(path_of("density_neuron")), np.random.default_rng(0)
+    readings = rng.uniform(0, 2000, 40_000).round()
+    cells = ["" if row % 1000 == 7 else it for row, it in enumerate(readings)]
+    write_log("log.csv", {"current": cells, "other": rng.random(len(cells))})
+    head, *rows = csv.reader(io.StringIO(gnembed("predict", path_of("density_neuron"), "log.csv").out))
+    assert head == model.predicted
+    assert [any(row) for row in rows] == [it != "" for it in cells]
+    assert {len(row) for row in rows} == {len(head)}
+    printed = np.array([row for row in rows if any(row)], float)
+    assert np.array_equal(printed, model.predict(readings[[it != "" for it in cells], None]))
+    assert {row[head.index("anomaly")] for row in rows} == {"", "0", "1"}
