@@ -10,10 +10,9 @@ import numpy as np
 
 from gnembed.arrays import Floats
 from gnembed.cli.logs import read_for
-from gnembed.cli.sensors import sensor_readings
 from gnembed.cli.text import spreadsheet_text
 from gnembed.model.store import load
-from gnembed.reading.readings import readings_in
+from gnembed.reading.readings import readings_in, sensor_readings
 from gnembed.text import printable
 
 _ROWS_AT_ONCE = 1 << 15

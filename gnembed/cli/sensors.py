@@ -1,7 +1,6 @@
-"""A node's columns in a table: sensors that may have given nothing, and the clock."""
+"""The clock of a node's log."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from gnembed.arrays import Floats
 from gnembed.model.node_parts import CLOCK
 from gnembed.reading import Column, Table
 from gnembed.reading.clocks import seconds_in
-from gnembed.reading.readings import readings_in
 
 _CLOCK_ROWS = 2000
 _UNITS = {
@@ -20,15 +18,6 @@ _UNITS = {
     r"h|hours": "hours",
 }
 _OF_TIME = re.compile(r"time|date|epoch|unix|utc|elapsed|zeit|ticks?|^ts?$")
-
-
-def sensor_readings(table: Table, columns: Sequence[Column]) -> Floats:
-    """Rows x sensors, with NaN in the gaps. A column of blanks or one error word is a sensor that is dead."""
-    x = np.full((table.rows, len(columns)), np.nan)
-    for number, column in enumerate(columns):
-        if column.is_numeric or len({*column.texts()} - {""}) > 1:
-            x[:, number] = readings_in(table, [column])[:, 0]
-    return x
 
 
 def clock_of(table: Table) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """What the four estimators share: options, columns, and the way to checked C."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,7 @@ from gnembed.errors import CheckError, InputError
 from gnembed.export import export
 from gnembed.jobs.base import Shortlist, Task
 from gnembed.model import store
-from gnembed.model.names import check_model_name, model_name
+from gnembed.model.names import check_model_name, model_name, unique
 from gnembed.model.options import Options
 from gnembed.model.schema import Model
 from gnembed.pipeline.folder import write_together
@@ -28,6 +29,8 @@ from gnembed.verify import Report, verify
 
 _DEFAULTS = Options()
 _UNNAMED = "model"
+# What an array's columns are called, and those of a log without a header.
+_NO_NAME = r"(x|column )\d+"
 _ROWS_TO_CHECK = 20_000
 
 
@@ -59,7 +62,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         columns = [field.column for field in model.inputs]
         estimator._keep(model)
         estimator.n_features_in_ = len(columns)
-        if columns != _numbered("x", len(columns)):
+        if not all(re.fullmatch(_NO_NAME, column) for column in columns):
             estimator.feature_names_in_ = np.array(columns, object)
         return estimator
 
@@ -117,8 +120,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return whole_rows(table, inputs, targets)
 
     def _train(self, x: Floats, targets: Mapping[str, Floats], classes: list[str] | None = None) -> Self:
-        names = getattr(self, "feature_names_in_", _numbered("x", x.shape[1]))
-        named = [*zip(names, x.T, strict=True), *targets.items()]
+        names = list(getattr(self, "feature_names_in_", _numbered("x", x.shape[1])))
+        # An accelerometer's frame has a column y of its own.
+        for name in targets:
+            names.append(unique(name, names) if name in names else name)
+        named = zip(names, [*x.T, *targets.values()], strict=True)
         columns = [
             Column(number, name, values, True, False, list) for number, (name, values) in enumerate(named, 1)
         ]

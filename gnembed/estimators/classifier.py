@@ -1,5 +1,6 @@
 """`classify` as an estimator."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -17,6 +18,8 @@ from gnembed.jobs.classify.labels import MOST_CLASSES
 from gnembed.model.classifier import Classifier
 from gnembed.model.options import Options
 from gnembed.model.schema import Model
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -38,14 +41,14 @@ class GNClassifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> Self:
         x, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
-        self.classes_, numbers = np.unique(labels, return_inverse=True)
-        if len(self.classes_) > MOST_CLASSES:
-            raise InputError(
-                f"y has {len(self.classes_)} classes, and the most is {MOST_CLASSES}. Group them."
-            )
-        return self._train(
-            x, {target_names(y, 1)[0]: numbers.astype(np.float64)}, list(map(str, self.classes_))
-        )
+        classes, numbers = np.unique(labels, return_inverse=True)
+        if len(classes) > MOST_CLASSES:
+            raise InputError(f"y has {len(classes)} classes, and the most is {MOST_CLASSES}. Group them.")
+        texts = list(map(str, classes))
+        self._train(x, {target_names(y, 1)[0]: numbers.astype(np.float64)}, texts)
+        # `ranges` can leave out every row of a class.
+        self.classes_ = classes[[texts.index(label) for label in self.model_.classes or []]]
+        return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         x = self._readings(X)
@@ -77,14 +80,9 @@ def _from_texts(classes: list[str]) -> NDArray[Any]:
     """A model file holds labels as text. Those that spell numbers or truth values come back as such."""
     if classes == ["False", "True"]:
         return np.array([False, True])
-    for kind in (int, float):
-        if all(_spells(kind, label) for label in classes):
-            return np.array([kind(label) for label in classes])
+    if all(map(_NUMBER.fullmatch, classes)):
+        numbers = np.array([float(label) if "." in label else int(label) for label in classes])
+        # Numbers would be in order, so "10" before "9" was text.
+        if (np.diff(numbers) > 0).all():
+            return numbers
     return np.array(classes)
-
-
-def _spells(kind: type[int | float], label: str) -> bool:
-    try:
-        return str(kind(label)) == label
-    except ValueError:
-        return False

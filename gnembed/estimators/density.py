@@ -11,9 +11,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from gnembed.arrays import Floats, Ints
 from gnembed.errors import InputError
 from gnembed.estimators.paper import PaperEstimator
+from gnembed.estimators.sampling import sampled
 from gnembed.model.density import ANOMALY, CDF, LOG_PDF, PDF, Density
 from gnembed.model.options import Options
-from gnembed.neuron.mixture import invert
+from gnembed.pipeline.selection import Selection
+from gnembed.reading import Column, Table
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -26,10 +28,7 @@ class GNDensity(DensityMixin, PaperEstimator):  # type: ignore[misc]
     tail: str = Options().tail
 
     def fit(self, X: Any, y: None = None) -> Self:
-        x = validate_data(self, _as_column(X), dtype=np.float64)
-        if x.shape[1] > 1:
-            raise InputError(f"GNDensity takes one column, and X has {x.shape[1]}. Fit one to each.")
-        return self._train(x, {})
+        return self._train(validate_data(self, _as_column(X), ensure_min_samples=2, dtype=np.float64), {})
 
     def score_samples(self, X: Any) -> Floats:
         """The natural log of the density."""
@@ -52,9 +51,13 @@ class GNDensity(DensityMixin, PaperEstimator):  # type: ignore[misc]
     def sample(self, n_samples: int = 1, random_state: Any = None) -> Floats:
         """A column of readings, not rounded to the data's steps."""
         check_is_fitted(self)
-        shares = check_random_state(random_state).uniform(1e-12, 1 - 1e-12, n_samples)
-        field, cdf = self.model_.inputs[0], cast(Density, self.model_.neuron).distribution.cdf
-        return invert(cdf, shares, (field.min + field.max) / 2, field.max - field.min)[:, None]
+        distribution = cast(Density, self.model_.neuron).distribution
+        return sampled(distribution, n_samples, check_random_state(random_state))[:, None]
+
+    def _select(self, table: Table, inputs: list[Column], targets: list[Column]) -> Selection:
+        if len(inputs) > 1:
+            raise InputError(f"GNDensity takes one column, and X has {len(inputs)}. Fit one to each.")
+        return super()._select(table, inputs, targets)
 
     def _readings(self, X: Any) -> Floats:
         return super()._readings(_as_column(X))
@@ -65,6 +68,6 @@ class GNDensity(DensityMixin, PaperEstimator):  # type: ignore[misc]
 
 
 def _as_column(X: Any) -> Any:
-    if np.ndim(X) != 1:
+    if (X.ndim if hasattr(X, "ndim") else np.asarray(X).ndim) != 1:
         return X
     return X.to_frame() if hasattr(X, "to_frame") else np.reshape(X, (-1, 1))

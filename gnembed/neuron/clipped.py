@@ -27,6 +27,10 @@ class ClippedBank(Struct, frozen=True, tag="clipped_bank"):
         rises = self.rises()
         return np.asarray(np.interp(self.scaled(x), _KNOTS, rises / rises[-1]))
 
+    def quantile(self, shares: Floats) -> Floats:
+        rises = self.rises()
+        return np.interp(shares, rises / rises[-1], np.linspace(self.low, self.high, len(rises)))
+
     def pdf(self, x: Floats) -> Floats:
         scaled = self.scaled(x)
         slope = np.maximum(self.bank.slopes(scaled.clip(-1, 1)[:, None])[:, 0, 0], 0) * (np.abs(scaled) <= 1)

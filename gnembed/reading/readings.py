@@ -27,3 +27,12 @@ def readings_in(table: Table, columns: Sequence[Column]) -> Floats:
                 "Correct that cell, or leave it empty."
             )
     return np.column_stack([column.values for column in columns]) if columns else np.empty((table.rows, 0))
+
+
+def sensor_readings(table: Table, columns: Sequence[Column]) -> Floats:
+    """Rows x sensors, with NaN in the gaps. A column of blanks or one error word is a sensor that is dead."""
+    x = np.full((table.rows, len(columns)), np.nan)
+    for number, column in enumerate(columns):
+        if column.is_numeric or len({*column.texts()} - {""}) > 1:
+            x[:, number] = readings_in(table, [column])[:, 0]
+    return x

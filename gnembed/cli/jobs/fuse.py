@@ -27,11 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:
-    import numpy as np
-
-    from gnembed.cli.sensors import clock_of, sensor_readings
-    from gnembed.pipeline.selection import Selection, input_columns
-    from gnembed.reading.readings import readings_in
+    from gnembed.cli.sensors import clock_of
+    from gnembed.pipeline.selection import input_columns
+    from gnembed.pipeline.sensor_rows import rows_with_gaps
 
     reference = [] if arguments.reference is None else [table.find(arguments.reference)]
     if not (reference or arguments.sensors or shipped):
@@ -48,10 +46,4 @@ def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selecti
         # Firmware knows each sensor by its bit, so the old ones keep their order, ahead of any new one.
         places = {field.column: number for number, field in enumerate(shipped.inputs)}
         sensors.sort(key=lambda column: places.get(column.label, len(places)))
-    targets = dict(
-        zip((it.label for it in reference), readings_in(table, reference).T, strict=True)
-    ) | clock_of(table)
-    y = np.column_stack([np.empty((table.rows, 0)), *targets.values()])
-    return Selection(
-        [it.label for it in sensors], sensor_readings(table, sensors), list(targets), y, list(table.notes)
-    )
+    return rows_with_gaps(table, sensors, reference, clock_of(table))
