@@ -1,6 +1,23 @@
 /* The median of the values whose bit is set in the mask. Of two, the nearer to `guess`; of none, zero. */
 GN_INLINE int16_t gn_median_s16(const int16_t *values, int16_t *sorted, uint16_t mask, int16_t guess)
 {
+#if GN_AVR_ASSEMBLY
+    /* An insertion sort. `sorted` is short, so the low byte of an address tells its start. */
+    int16_t *end = sorted, *place;
+    int16_t value, before;
+    __asm__("1: ld %A4, X+\n\t" "ld %B4, X+\n\t" "lsr %B1\n\t" "ror %A1\n\t" "brcc 5f\n\t"
+            "movw %A3, %A2\n\t" "subi %A2, -2\n\t" "sbci %B2, -1\n"
+            "2: cp %A3, %6\n\t" "breq 4f\n\t" "ld %B5, -Z\n\t" "ld %A5, -Z\n\t"
+            "cp %A4, %A5\n\t" "cpc %B4, %B5\n\t" "brge 3f\n\t"
+            "std Z+2, %A5\n\t" "std Z+3, %B5\n\t" "rjmp 2b\n"
+            "3: adiw %A3, 2\n"
+            "4: st Z, %A4\n\t" "std Z+1, %B4\n"
+            "5: cp %A1, r1\n\t" "cpc %B1, r1\n\t" "brne 1b"
+            : "+&x"(values), "+&r"(mask), "+&d"(end), "=&z"(place), "=&r"(value), "=&r"(before)
+            : "r"((uint8_t)(uintptr_t)sorted) : "memory");
+    const uint8_t bytes = (uint8_t)((uint8_t)(uintptr_t)end - (uint8_t)(uintptr_t)sorted);
+    const uint8_t count = (uint8_t)(bytes >> 1);
+#else
     uint8_t count = 0u;
     int16_t *end = sorted;
     for (; mask != 0u; mask >>= 1, values++) {
@@ -13,6 +30,7 @@ GN_INLINE int16_t gn_median_s16(const int16_t *values, int16_t *sorted, uint16_t
             *place = value;
         }
     }
+#endif
     if (count == 0u) {
         return 0;
     }

@@ -5,10 +5,27 @@ from functools import cache
 import numpy as np
 
 from gnembed import pipeline
+from gnembed.emit import c_sources
 from gnembed.jobs.base import Task
 from gnembed.model.options import Options
+from tests.compilers import run
 
 NOISE = 0.1
+FIRMWARE = """
+#include <stdio.h>
+#include "room.h"
+int main(void) {
+    static room_state state;
+    for (int32_t call[6]; fread(call, sizeof call, 1, stdin);) {
+        const room_input in = { call[0], call[1], call[2], call[3], call[4], call[5] };
+        room_output out;
+        const room_status status = room_run(&state, &in, &out);
+        int32_t reply[9] = { out.value, out.uncertainty, out.used, status };
+        for (uint8_t sensor = 0; sensor < 5; sensor++) reply[4 + sensor] = room_fault(&state, sensor);
+        fwrite(reply, sizeof reply, 1, stdout);
+    }
+}
+"""
 
 
 def wave(rows=600, start=0):
@@ -38,10 +55,28 @@ class Run:
     """The C's bits for a sequence."""
 
     def __init__(self, model, x):
-        words = model.input_words(x)
-        results = model.run(words)
+        results = self.replies(model, model.input_words(x))
         self.value, self.uncertainty = (results[:, it] / model.outputs[it].scale for it in (0, 1))
-        self.used, self.status, self.faults = results[:, 2], results[:, 3], model.faults(words)
+        self.used, self.status, self.faults = results[:, 2], results[:, 3], results[:, 4:]
+
+    def replies(self, model, words):
+        return np.hstack([model.run(words), model.faults(words)])
+
+
+class CompiledRun(Run):
+    """From the compiled C of a five-sensor node, which is quick enough for days of calls."""
+
+    def __init__(self, model, x, folder):
+        self.folder = folder
+        super().__init__(model, x)
+
+    def replies(self, model, words):
+        for name, text in (c_sources(model) | {"main.c": FIRMWARE}).items():
+            (self.folder / name).write_text(text, "utf-8")
+        words.astype(np.int32).tofile(self.folder / "calls")
+        run(["gcc", "-O1", "main.c", "room.c", "-o", "firmware"], self.folder)
+        run(["sh", "-c", "./firmware < calls > replies"], self.folder)
+        return np.fromfile(self.folder / "replies", np.int32).reshape(len(words), -1)
 
 
 def rms(errors):

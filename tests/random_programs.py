@@ -72,10 +72,9 @@ def _step(builder, values, rng):
         lambda: first.lane(int(rng.integers(LANES))),
         lambda: builder.gather([pick().lane(0) for _ in range(LANES)], "gathered"),
         lambda: _table_read(first, rng),
-        lambda: first.window(0, 2**31 - 1).then(node_ops.Divide(), pick().window(0, 65535)),
         lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
     ]
-    shares = np.array([5, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 1, 3])
+    shares = np.array([5, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 3])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 

@@ -6,7 +6,8 @@ import pytest
 from gnembed.fixed.ranges import LIMITS
 from gnembed.fixed.sequences import interpret_sequence
 from gnembed.model.node_graph import Fault
-from tests.fuse_logs import NOISE, Run, fused, node, readings, rms, wave
+from tests.fuse_logs import NOISE, CompiledRun, Run, fused, node, readings, rms, wave
+from tests.tools import require
 
 OUT_OF_RANGE, DEGRADED, DISAGREE, NO_DATA = 1, 2, 4, 8
 TRUTH = wave(400, 1000)
@@ -105,14 +106,15 @@ def test_a_quiet_or_coarse_sensor_is_not_stuck():
     assert not Run(fused(coarse(wave(), 0), wave()).model, coarse(slow, 1)).faults[:, 2].any()
 
 
-def test_no_counter_wraps_in_days_of_calls():
+def test_no_counter_wraps_in_days_of_calls(tmp_path):
+    require("gcc")
     truth = wave(3 * 86_400)
     x = readings(truth, 5, seed=1)
     x[100:-100, 0], x[100:-100, 1] = x[100, 0], x[100:-100, 1] + 9
     x[70_000:140_000] = np.nan
-    run, rows = Run(node(5), x), np.r_[300:70_000, 140_100 : len(x) - 100]
+    run, rows = CompiledRun(node(5), x, tmp_path), np.r_[300:70_000, 140_100 : len(x) - 100]
     assert (run.faults[rows, 0] == Fault.STUCK).all()
-    assert (run.faults[rows, 1] >= Fault.OFFSET).all()
+    assert np.isin(run.faults[rows, 1], [Fault.OFFSET, Fault.DRIFT]).all()
     assert np.abs(run.value - truth)[rows].max() < 5 * NOISE
     assert run.used[-1] == 31
 

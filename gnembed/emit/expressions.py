@@ -121,11 +121,6 @@ def _typed_expression(
             return f"{texts[0]} == {texts[1]}", None
         case node_ops.Both():
             return f"{texts[0]} & {texts[1]}", known
-        case node_ops.Divide():
-            return (
-                f"gn_divide({operands[0].converted('int32_t')}, {operands[1].converted('uint16_t')})",
-                "uint16_t",
-            )
         case ops.Select():
             chosen, other = (it.promoted(_common_type(result)) for it in operands[1:])
             return f"{operands[0].text} != 0 ? {chosen} : {other}", None

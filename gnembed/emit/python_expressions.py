@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnembed.fixed import node_ops, ops
-from gnembed.fixed.ranges import LIMITS, Range
+from gnembed.fixed.ranges import Range
 
 SMALL = 2**30
 """MicroPython holds -SMALL up to SMALL - 1 in a pointer."""
@@ -65,9 +65,6 @@ def expression(op: ops.Op, operands: list[Term]) -> str:
             return f"1 if {texts[0]} == {texts[1]} else 0"
         case ops.Select():
             return f"{texts[1]} if {texts[0]} else {texts[2]}"
-        case node_ops.Divide():
-            most = LIMITS["uint16_t"][1]
-            return f"min({texts[0]} // {texts[1]}, {most}) if {texts[1]} else {most}"
         case ops.Gather():
             return f"({', '.join(texts)})"
         case ops.Lane():

@@ -27,7 +27,8 @@ def schedule(program: Program, ranges: Sequence[Range]) -> list[Block]:
     steps, loops = program.steps, _loops(program, ranges)
     flag_users = defaultdict(list)
     for number, op in enumerate(steps):
-        if isinstance(op, ops.Outside | ops.Either) and number not in loops:
+        is_bit = isinstance(op, ops.Select) and isinstance(steps[op.args[0]], ops.Outside)
+        if (is_bit or isinstance(op, ops.Outside | ops.Either)) and number not in loops:
             for arg in op.args:
                 flag_users[arg].append(number)
     done = {number for number, op in enumerate(steps) if isinstance(op, ops.Constant)}

@@ -64,8 +64,6 @@ def _unrounded(op: ops.Op) -> Callable[..., Words]:
             return lambda first, second: first * second / 2**op.shift
         case ops.Shift():
             return lambda value: value / 2**op.bits
-        case node_ops.Divide():
-            return lambda first, second: first / np.maximum(second, 1e-9)
         case ops.Either() | node_ops.Both() | ops.Interpolate(bits=0):
             return lambda *masks: op.evaluate(*(mask.astype(np.int64, copy=False) for mask in masks))
     return op.evaluate

@@ -1,4 +1,4 @@
-"""The operations that a fusion node adds: state, masks, a median and a quotient."""
+"""The operations that a fusion node adds: state, masks and a median."""
 
 from typing import Annotated
 
@@ -10,7 +10,6 @@ from gnembed.fixed.ops import AnyOp, Op
 from gnembed.fixed.ranges import LIMITS, CType, ProgramError, Range
 
 MOST_MASKED_LANES = 16
-_MOST_QUOTIENT = LIMITS["uint16_t"][1]
 
 
 class State(Op, frozen=True):
@@ -70,21 +69,6 @@ class Equal(Op, frozen=True):
         return Range(must_meet.astype(np.int64), can_meet.astype(np.int64))
 
 
-class Divide(Op, frozen=True):
-    """The quotient, rounded down and held within 16 bits. Dividing by zero gives the most."""
-
-    arity = 2
-
-    def evaluate(self, *args: Ints) -> Ints:
-        quotient = np.minimum(args[0] // np.maximum(args[1], 1), _MOST_QUOTIENT)
-        return np.where(args[1] == 0, _MOST_QUOTIENT, quotient)
-
-    def bounds(self, *args: Range) -> Range:
-        if args[0].low < 0 or not args[1].fits("uint16_t"):
-            raise ProgramError(f"{self.name} needs unsigned operands, and a divisor of 16 bits")
-        return super().bounds(*args)
-
-
 class Median(Op, frozen=True):
     """The median of the first operand's lanes whose bit is set in the second.
 
@@ -111,5 +95,5 @@ class Median(Op, frozen=True):
         return Range.of(min(values.low, 0), max(values.high, 0))
 
 
-Step = AnyOp | State | Store | Both | Equal | Divide | Median
+Step = AnyOp | State | Store | Both | Equal | Median
 """Every operation that a program may hold."""

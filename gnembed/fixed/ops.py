@@ -262,6 +262,8 @@ class Interpolate(TableOp, frozen=True):
     """The straight line between two entries, rounded to the nearest, halves up."""
 
     def evaluate(self, *args: Ints) -> Ints:
+        if not self.bits:
+            return np.array(self.table, np.int64)[args[0]]
         entry, rise, fraction = self.cell(args[0])
         return entry + ((rise * fraction + ((1 << self.bits) >> 1)) >> self.bits)
 

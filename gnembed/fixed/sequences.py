@@ -1,8 +1,9 @@
 """Runs a program on rows in order, with its state carried from each to the next.
 
 A row at a time, numpy would be slow. So the rows are cut into stretches that run side by side, each from a
-guess of its first state. A stretch runs again until its guess is what the one before it left. The first
-wrong guess is always put right, so the result is exact; a state that forgets makes it quick.
+guess of its first state. A stretch runs again until its guess is what the one before it left, but only as far
+as its state differs from the last try's. The first wrong guess is always put right, so the result is exact;
+a state that forgets makes it quick.
 """
 
 from collections.abc import Callable
@@ -12,11 +13,12 @@ import numpy as np
 from gnembed.arrays import Ints
 from gnembed.fixed.program import Program, Words, interpret, one_call
 
-_ROWS_AT_ONCE = 1 << 17
-_LENGTHS = 32, 256
-_STRETCHES = 256
+_ROWS_AT_ONCE = 1 << 20
+_LAP = 32
+_STRETCHES = 1024
 # A real-valued filter never quite forgets. Integers are unaffected.
-_SAME = 1e-4
+_SAME = 1e-3
+_NO_STATE = 2**40
 
 
 def interpret_sequence(program: Program, inputs: Ints, state: Ints | None = None) -> Ints:
@@ -55,22 +57,32 @@ def _side_by_side(
     call: Callable[[Words], Words], inputs: Words, state: Words, kept: int
 ) -> tuple[Words, Words]:
     """The replies, and the last state, which is right where the rows fill the stretches."""
-    length = min(len(inputs), int(np.clip(len(inputs) // _STRETCHES, *_LENGTHS)))
+    laps = -(-len(inputs) // (_STRETCHES * _LAP))
+    length = min(len(inputs), laps * _LAP)
     padded = np.pad(inputs, ((0, -len(inputs) % length), (0, 0)))
-    stretches = padded.reshape(-1, length, inputs.shape[1]).transpose(1, 2, 0)
+    stretches = np.ascontiguousarray(padded.reshape(-1, length, inputs.shape[1]).transpose(1, 2, 0))
     replies = np.empty((length, kept, stretches.shape[2]), inputs.dtype)
     starts = np.tile(state[:, None], stretches.shape[2])
-    ends, stale = starts.copy(), np.arange(stretches.shape[2])
+    after_lap = np.full((laps, *starts.shape), _NO_STATE, inputs.dtype)
+    stale = np.arange(stretches.shape[2])
     while len(stale):
         now = starts[:, stale]
-        for row in range(length):
-            reply = call(np.vstack([stretches[row][:, stale], now]))
-            replies[row][:, stale], now = reply[:kept], reply[-len(state) :]
-        ends[:, stale] = now
-        guesses = _guesses(starts, ends)
-        stale = np.flatnonzero((np.abs(guesses - starts) > _SAME).any(axis=0))
+        for lap, before in enumerate(after_lap):
+            for row in range(lap * _LAP, min((lap + 1) * _LAP, length)):
+                reply = call(np.concatenate([stretches[row].take(stale, axis=1), now]))
+                replies[row][:, stale], now = reply[:kept], reply[-len(state) :]
+            differs = _differ(now, before[:, stale])
+            before[:, stale], stale, now = now, stale[differs], now[:, differs]
+            if not len(stale):
+                break
+        guesses = _guesses(starts, after_lap[-1])
+        stale = np.flatnonzero(_differ(guesses, starts))
         starts[:, stale] = guesses[:, stale]
-    return replies.transpose(2, 0, 1).reshape(-1, kept)[: len(inputs)], ends[:, -1]
+    return replies.transpose(2, 0, 1).reshape(-1, kept)[: len(inputs)], after_lap[-1][:, -1]
+
+
+def _differ(first: Words, second: Words) -> Words:
+    return np.asarray((np.abs(first - second) > _SAME).any(axis=0))
 
 
 def _guesses(starts: Words, ends: Words) -> Words:

@@ -15,12 +15,12 @@ _ROWS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
-class Trace:
-    """A run of the float model, row by row. `state` has each member as rows x lanes."""
+class Means:
+    """For each row. `value` is NaN with no reading, and `parts` has how much of its gate each one took."""
 
     value: Floats
     total_weight: Floats
-    state: dict[str, Floats]
+    parts: Floats
 
 
 class Node(Learned, frozen=True, tag="node"):
@@ -52,14 +52,20 @@ class Node(Learned, frozen=True, tag="node"):
         program, words = self._program(), self._words(self.calibrated(x))
         return self._in_units(call_exactly(program, np.pad(words, ((0, 0), (0, len(program.state_words))))))
 
-    def trace(self, calibrated: Floats) -> Trace:
-        program = self._program()
-        replies = run_exactly(program, self._words(calibrated))
-        members = np.hsplit(replies, np.cumsum([len(program.results), *(it.lanes for it in program.state)]))[
-            1:
-        ]
-        state = {member.name: words for member, words in zip(program.state, members, strict=False)}
-        return Trace(self._in_units(replies)[:, VALUE], replies[:, len(OUTPUTS)], state)
+    def means(self, calibrated: Floats) -> Means:
+        """With no tracker and no memory of faults, so that training can take all the rows at once."""
+        program, words = self._program(), self._words(calibrated)
+        names = list(program.state_words)
+        states = np.zeros((len(words), len(names)))
+        # The first pass finds each row's last value, which settles a tie for the median.
+        for _ in range(2):
+            replies = call_exactly(program, np.hstack([words, states]))
+            after = replies[:, len(program.results) :]
+            latest = np.maximum.accumulate(np.arange(len(words)) * (words[:, -1] > 0))
+            states[1:, names.index("value")] = after[latest[:-1], names.index("value")]
+        value = np.where(words[:, -1] > 0, self._in_units(replies)[:, VALUE], np.nan)
+        parts = after[:, [names.index(f"score[{number}]") for number in range(len(self.sensors))]]
+        return Means(value, replies[:, len(OUTPUTS)], parts)
 
     def _program(self) -> Program:
         builder, count = ExactBuilder(), len(self.sensors)

@@ -50,7 +50,7 @@ def plan(
     """`ends` is the fused value's range in training, and `noise` its own deviation."""
     middle, half = (ends[0] + ends[1]) / 2, max((ends[1] - ends[0]) / 2, least_gate)
     needed = half * (1 + 2 * HEADROOM)
-    wanted = min(noise / 6, least_gate / (1.5 * GATE))
+    wanted = min(noise / 6, least_gate / (3 * GATE))
     # Sixteen bits are much cheaper, and worth steps three times as coarse.
     is_narrow = needed / NARROW_REACH <= 3 * wanted
     least = needed / (NARROW_REACH if is_narrow else _WIDEST_REACH)

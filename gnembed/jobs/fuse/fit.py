@@ -1,7 +1,7 @@
 """From calibrated sensors to a whole node: weights, gates, fault limits, tracker and uncertainty."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,21 +16,28 @@ from gnembed.jobs.fuse.rows import still_runs
 from gnembed.jobs.fuse.tracking import Tracking, best_tracking
 from gnembed.jobs.fuse.uncertainty import fitted_doubt
 from gnembed.model.node import Node
-from gnembed.model.node_graph import FULL_BIAS, GATE
+from gnembed.model.node_graph import FULL_SCORE, GATE, SCORE_KEPT
 from gnembed.model.node_parts import Doubt, Grid, Sensor
 
-_DRIFTS = 0.3, 0.75
+_DRIFTS = 0.35, 0.75
+_LOSS_AN_ENTRY = 0.001
+# The share of the squared error that the densities' shapes must move the value by, to earn their table.
+_LEAST_SHAPE_GAIN = 0.03
 _PATIENCES = 5, 250
 Planner = Callable[[tuple[float, float], float, float], Plan]
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """`held_out` is the node's value for each row of the log, and `error` ranks it."""
+def _small_weights(shares: Floats, own: Floats) -> Floats:
+    """Whole numbers, since the C has table entries for each total. A very poor sensor keeps a fraction."""
 
-    node: Node
-    held_out: Floats
-    error: float
+    def with_total(total: int) -> Floats:
+        return np.where(total * shares < 0.5, total * shares, (total * shares).round())
+
+    def loss(total: int) -> float:
+        whole = with_total(total).round()
+        return float((whole / whole.sum() - shares) ** 2 @ own / (shares**2 @ own)) + _LOSS_AN_ENTRY * total
+
+    return with_total(min(range(4 * len(own) + 4, 8 * len(own) + 9), key=loss))
 
 
 class NodeFit:
@@ -73,11 +80,24 @@ class NodeFit:
         )
         self._variance = float(self._weights**2 @ self._own)
 
-    def _common_line(self, reference: Floats) -> tuple[float, float]:
-        """The gain and shift that suit the sensors' mean, which errs less than any one of them."""
+    @property
+    def _mean(self) -> Floats:
         median = robust.row_medians(self._clean)
         limits = 4 * np.sqrt(self._own + np.median(self._own))
-        mean = median + np.nan_to_num(self._clean - median[:, None]).clip(-limits, limits) @ self._weights
+        distances = np.nan_to_num(self._clean - median[:, None]).clip(-limits, limits)
+        return np.asarray(median + distances @ self._weights)
+
+    @property
+    def rough_error(self) -> float:
+        """Of a weighted mean, which is known before the slow part of the fit."""
+        if self._log.reference is None:
+            return math.sqrt(self._variance)
+        errors = self._mean - self._log.reference
+        return _clipped_rms(errors - np.nanmedian(errors))
+
+    def _common_line(self, reference: Floats) -> tuple[float, float]:
+        """The gain and shift that suit the sensors' mean, which errs less than any one of them."""
+        mean = self._mean
         rows = ~np.isnan(mean + reference)
         centre = float(mean[rows].mean())
         design, errors = np.column_stack([np.ones(rows.sum()), mean[rows] - centre]), (reference - mean)[rows]
@@ -101,20 +121,19 @@ class NodeFit:
     @cached_property
     def held_out(self) -> Floats:
         """The log's calibrated readings, faults and all."""
-        shifts = [
-            it.held_out - it.calibration(self._log.x[:, n])
+        values = [
+            it.calibration(self._log.raw[:, n])
+            + np.nan_to_num(it.held_out - it.calibration(self._log.x[:, n]))
             for n, it in zip(self._numbers, self._calibrated, strict=True)
         ]
-        values = [
-            it.calibration(self._log.raw[:, n]) for n, it in zip(self._numbers, self._calibrated, strict=True)
-        ]
-        return self._spread_out(np.transpose(values) + np.nan_to_num(np.transpose(shifts)))
+        return self._spread_out(np.transpose(values))
 
     def _sensor(self, column: int, weight: float, grid: Grid) -> Sensor:
         distance, least = self._distances[:, column], float(self._least_scales[column])
-        # A distance is scaled by one byte, so only some gates can be had.
+        # A distance is scaled by one byte, so only some gates can be had, but for the very widest.
         per_gate = 256 * GATE * grid.step
-        gate = per_gate / float(np.clip(np.floor(per_gate / self._gates[column]), 1, 255))
+        gain = min(per_gate / self._gates[column], 255)
+        gate = per_gate / (math.floor(gain) or math.ceil(256 * gain) / 256)
         density = noise.noise_density(distance, least, gate, np.random.default_rng([self._seed, column]))
         shape = noise.shape_of(density, float(np.hypot(robust.scale_of(distance), least)), gate)
         runs = still_runs(self._log.x[:, self._numbers[column]])
@@ -127,27 +146,27 @@ class NodeFit:
         by_number = dict(zip(self._numbers, sensors, strict=True))
         return replace(node, sensors=[by_number.get(number) for number in range(self._log.x.shape[1])])
 
+    def levelled(self, node: Node) -> Node:
+        """With one weight across each gate, which spares the C a table."""
+        return self._with_sensors(node, [replace(it, shape=[1.0] * len(it.shape)) for it in node.live])
+
     @cached_property
     def _untracked(self) -> Node:
         """With limits that the clean log never passes, and the uncertainty that the noise predicts."""
-        grid, shares = self.plan.grid, self._weights / self._weights.max()
-        # A byte is the cheapest weight, unless it is so coarse that a poor sensor would spoil a good one.
-        top = 255 if np.maximum(shares, 1 / 255) ** 2 @ self._own < 1.05 * shares**2 @ self._own else 2000
-        weights = np.maximum((top * shares).round(), 1)
+        grid, weights = self.plan.grid, _small_weights(self._weights, self._own)
         sensors = [self._sensor(column, weight, grid) for column, weight in enumerate(weights.tolist())]
         doubt = Doubt(self._unknown_bias, self._variance * float(weights.sum()), self.plan.blind)
         node = self._with_sensors(Node([], grid, doubt), sensors)
-        trace = node.trace(self._spread_out(self._clean))
-        strays = np.quantile(np.abs(trace.state["bias"][:, self._numbers]), 0.999, axis=0) / FULL_BIAS
+        means, level = (it.means(self._spread_out(self._clean)) for it in (node, self.levelled(node)))
+        if np.nanmean((means.value - level.value) ** 2) < _LEAST_SHAPE_GAIN * self.rough_error**2:
+            sensors, means = self.levelled(node).live, level
         shift = 0.0
         if (reference := self._log.reference) is not None:
-            errors = robust.present(np.where(trace.total_weight > 0, reference - trace.value, np.nan))
+            errors = robust.present(reference - means.value)
             shift = float(np.median(errors) + noise.clipped(errors - np.median(errors)).mean())
-            self._calibrated, self._clean = (
-                [it.then(1.0, shift) for it in self._calibrated],
-                self._clean + shift,
-            )
-        drifts = (1.5 * strays).clip(*_DRIFTS).round(3).tolist()
+            self._calibrated = [it.then(1.0, shift) for it in self._calibrated]
+            self._clean = self._clean + shift
+        drifts = map(_drift_limit, (means.parts[:, self._numbers] + 0 * self._clean).T)
         pairs = zip(sensors, self._calibrated, drifts, strict=True)
         return self._with_sensors(
             node, [replace(it, calibration=fit.calibration, drift=drift) for it, fit, drift in pairs]
@@ -170,13 +189,12 @@ class NodeFit:
 
     @cached_property
     def tracking(self) -> Tracking:
-        trace = self._untracked.trace(self._spread_out(self._clean))
         changes = noise.own_variances(np.diff(self._clean, axis=0), 0 * self._steps) / 2
         white = float(self._weights**2 @ np.minimum(changes, self._own))
-        means = np.where(trace.total_weight > 0, trace.value, np.nan)
+        means = self._untracked.means(self._spread_out(self._clean)).value
         return best_tracking(self._untracked, means, self._log.reference, white, self._variance)
 
-    def fitted(self, *, tracked: bool) -> Fitted:
+    def fitted(self, *, tracked: bool) -> Node:
         node, reference = self._untracked, self._log.reference
         kept = self.tracking.kept if tracked else 1.0
         if tracked:
@@ -190,8 +208,20 @@ class NodeFit:
             node = replace(node, doubt=doubt)
         # Rounding to the grid and to the field adds its share, and the doubt of no data is the greatest.
         rounding = (node.grid.step**2 + self.plan.outputs[0].scale ** -2) / 12
-        node = replace(node, doubt=replace(node.doubt, shared=node.doubt.shared + rounding))
-        value = node.trace(self.held_out).value
-        if reference is None:
-            return Fitted(node, value, float(np.sqrt(self._variance * kept)))
-        return Fitted(node, value, float(np.sqrt(np.nanmean(noise.clipped(value - reference) ** 2))))
+        return replace(node, doubt=replace(node.doubt, shared=node.doubt.shared + rounding))
+
+    def error_of(self, node: Node, values: Floats) -> float:
+        """What ranks a node, whose held-out `values` these are."""
+        if self._log.reference is None:
+            return float(np.sqrt(self._variance * (self.tracking.kept if node.tracker else 1)))
+        return _clipped_rms(values - self._log.reference)
+
+
+def _clipped_rms(errors: Floats) -> float:
+    return float(np.sqrt(np.nanmean(noise.clipped(errors) ** 2)))
+
+
+def _drift_limit(parts: Floats) -> float:
+    """In gates, from the score that these parts of a gate would run up."""
+    scores = np.convolve(robust.present(parts), (SCORE_KEPT / 256) ** np.arange(100))
+    return round(float(np.clip(1.35 * np.quantile(scores, 0.999) / FULL_SCORE, *_DRIFTS)), 3)

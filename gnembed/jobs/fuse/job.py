@@ -1,6 +1,7 @@
 """`fuse`: calibrates the sensors, fits nodes with and without curves and a tracker, and lowers each."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,11 +9,10 @@ from msgspec.structs import replace
 
 from gnembed.arrays import Floats
 from gnembed.errors import InputError
-from gnembed.fixed.builder import unrolled
 from gnembed.fixed.program import interpret
 from gnembed.jobs.base import Candidate, Shortlist, Task
 from gnembed.jobs.fuse import fields
-from gnembed.jobs.fuse.fit import Fitted, NodeFit
+from gnembed.jobs.fuse.fit import NodeFit
 from gnembed.jobs.fuse.levels import Levels
 from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.lower import lowered
@@ -21,11 +21,12 @@ from gnembed.jobs.fuse.robust import despiked, row_medians
 from gnembed.jobs.interface import plan_inputs, wanted_outputs
 from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.model.fields import Input
-from gnembed.model.node import VALUE
+from gnembed.model.node import VALUE, Node
 from gnembed.model.node_graph import EXTRAPOLATION_DOUBT
 from gnembed.model.schema import Model, Score
 
 _CLOSE = 1.03
+_ROUGHLY_CLOSE = 1.05
 # The error that the tables of the bends may add, as a share of the node's own.
 _TABLE_SHARE = 0.2
 
@@ -35,8 +36,21 @@ def fuse(task: Task) -> Shortlist:
         raise InputError(
             "a node reads its neurons from tables, so --form neuron does not apply. Leave it out."
         )
-    candidates = list(_Fusion(task).candidates())
-    return Shortlist(candidates, _CLOSE * min(candidate.error for candidate in candidates))
+    fusion = _Fusion(task)
+    contenders, others = fusion.designs()
+    if task.options.has_budget:
+        contenders, others = contenders + others, []
+    candidates = fusion.candidates(contenders)
+    good_enough = _CLOSE * min(candidate.error for candidate in candidates)
+    return Shortlist(candidates, good_enough, partial(fusion.candidates, others, candidates))
+
+
+@dataclass(frozen=True)
+class _Design:
+    """A `plain` node has no tracker that was not asked for, and one weight across each gate."""
+
+    fit: NodeFit
+    is_plain: bool
 
 
 class _Fusion:
@@ -59,27 +73,40 @@ class _Fusion:
         x = np.column_stack([columns.get(number, stand_in) for number in range(log.x.shape[1])])
         return plan_inputs(self.task, x, [it.name for it in self.quantities], headroom=fields.HEADROOM)
 
-    def candidates(self) -> Iterator[Candidate]:
+    def designs(self) -> tuple[list[_Design], list[_Design]]:
+        """Those that could win, and the cheaper ones that a budget might need."""
         task, options, fits = self.task, self.options, self.log.fits.values()
         task.progress("calibrating")
         paper = paper_trainer(options)
         lines, curves = [fit.line for fit in fits], [fit.curve(options.seed, paper) for fit in fits]
         is_bent = any(it.calibration.bend for it in curves)
-        for calibrated in [curves, *[lines] * (is_bent and not paper)]:
-            task.progress("learning each sensor's noise")
-            fit = NodeFit(self.log, calibrated, partial(fields.plan, task, self.quantities), options.seed)
-            tracked = options.tracker == "on" or (options.tracker == "auto" and fit.tracking.helps)
-            may_do_without = tracked and options.tracker == "auto" and options.has_budget
-            for fitted in (fit.fitted(tracked=it) for it in [tracked, *[False] * may_do_without]):
-                candidate = self._candidate(fit, fitted)
-                yield candidate
-                if options.max_cycles is not None:
-                    flat = replace(candidate.model, program=unrolled(candidate.model.program))
-                    yield Candidate(flat, candidate.derive_bounds, candidate.error, candidate.worst_error)
+        planner = partial(fields.plan, task, self.quantities)
+        found = [
+            NodeFit(self.log, it, planner, options.seed)
+            for it in [curves, *[lines] * (is_bent and not paper)]
+        ]
+        close = _ROUGHLY_CLOSE * min(it.rough_error for it in found)
+        contenders = [_Design(it, is_plain=False) for it in found if it.rough_error <= close]
+        straight = [_Design(it, is_plain=False) for it in found[1:] if it.rough_error > close]
+        return contenders, [*straight, *(_Design(it, is_plain=True) for it in found)]
 
-    def _candidate(self, fit: NodeFit, fitted: Fitted) -> Candidate:
-        node, log = fitted.node, self.log
-        levels = Levels(node, self.inputs, max(_TABLE_SHARE * fitted.error / node.grid.step, 0.5))
+    def candidates(self, designs: list[_Design], known: Sequence[Candidate] = ()) -> list[Candidate]:
+        self.task.progress("learning each sensor's noise")
+        asked = self.options.tracker
+        found: list[Candidate] = []
+        for design in designs:
+            fit = design.fit
+            node = fit.fitted(
+                tracked=asked == "on" or (asked == "auto" and not design.is_plain and fit.tracking.helps)
+            )
+            node = fit.levelled(node) if design.is_plain else node
+            if all(node != it.model.node for it in (*known, *found)):
+                found.append(self._candidate(fit, node))
+        return found
+
+    def _candidate(self, fit: NodeFit, node: Node) -> Candidate:
+        log = self.log
+        levels = Levels(node, self.inputs, max(_TABLE_SHARE * fit.rough_error / node.grid.step, 0.5))
         outputs, program = lowered(node, levels, self.inputs, [fit.plan.outputs[it] for it in self.sources])
         model = Model(
             name=self.task.name,
@@ -96,34 +123,33 @@ class _Fusion:
             form="table",
             program=program,
         )
-        score = self._score(model, fit, fitted)
+        score, values = self._score(model, fit.held_out)
         worst = None if log.reference is None else score.worst
-        return Candidate(replace(model, scores=[score]), partial(_bounds, model, levels), fitted.error, worst)
+        bounds = partial(_bounds, model, levels)
+        return Candidate(replace(model, scores=[score]), bounds, fit.error_of(node, values), worst)
 
-    def _score(self, model: Model, fit: NodeFit, fitted: Fitted) -> Score:
-        """Against the reference. Without one, the best sensor stands in, and is left out of the node."""
-        log, node, raw, z = self.log, fitted.node, self.log.raw, fit.held_out
-        column, measure, truth, value = log.reference_name, "RMSE", log.reference, fitted.held_out
+    def _score(self, model: Model, z: Floats) -> tuple[Score, Floats]:
+        """Against the reference. Without one, the best sensor stands in, and is left out of the node.
+
+        The values are the C's, moved as far as the held-out calibrations `z` move the mean.
+        """
+        log, node, raw = self.log, model.node, self.log.raw
+        column, measure, truth = log.reference_name, "RMSE", log.reference
         if truth is None or column is None:
             best = int(np.argmax([sensor.weight if sensor else 0 for sensor in node.sensors]))
             column, measure, truth = self.task.inputs[best], "RMSE from the other sensors", z[:, best]
             raw, z = (np.where(np.arange(it.shape[1]) == best, np.nan, it) for it in (raw, z))
-            value = node.trace(z).value
-        if VALUE in self.sources:
-            value = value + model.predict_fixed(raw)[:, 0] - model.predict(raw)[:, VALUE]
+        weights = ~np.isnan(z) * np.array([it.weight for it in node.lanes])
+        moves = (np.nan_to_num(z - node.calibrated(raw)) * weights).sum(axis=1) / weights.sum(axis=1).clip(
+            1e-300
+        )
+        value = (model.predict_fixed if VALUE in self.sources else model.predict)(raw)[:, VALUE] + moves
         # A row with no sensor is judged by the value that it holds, once there has been one.
         median, rows = row_medians(z), ~np.isnan(truth) & np.logical_or.accumulate(~np.isnan(z).all(axis=1))
         median = median[np.maximum.accumulate(np.arange(len(z)) * ~np.isnan(median))]
         errors, baseline = (value - truth)[rows], (median - truth)[rows]
-        return Score(
-            column,
-            measure,
-            _rms(errors),
-            _rms(baseline),
-            "the calibrated median",
-            len(errors),
-            float(np.abs(errors).max()),
-        )
+        worst, peer = float(np.abs(errors).max()), "the calibrated median"
+        return Score(column, measure, _rms(errors), _rms(baseline), peer, len(errors), worst), value
 
 
 def _rms(errors: Floats) -> float:

@@ -116,26 +116,29 @@ class Levels:
         def lanes(name: str) -> Value:
             return builder.constant(np.array([getattr(line, name) for line in lines]), name)
 
+        # The table's entries are counted from the lowest.
+        lowest = int(self._rows.min(initial=0))
         offsets = builder.gather(
             [line.offset(it) for line, it in zip(lines, readings, strict=True)], "offsets"
         )
-        straight = (offsets.times(lanes("gain"), 16) + lanes("start")).named("straight")
+        straight = (offsets.times(lanes("gain"), 16) + (lanes("start") + lowest)).named("straight")
         reach = self._grid.reach
         return (
-            (straight + self._bend(straight) if self._bent else straight)
+            (straight + self._bend(straight, lowest) if self._bent else straight)
             .clamp(-reach, reach)
             .named("calibrated")
         )
 
-    def _bend(self, straight: Value) -> Value:
+    def _bend(self, straight: Value, lowest: int) -> Value:
         """The straight sensors share a row of zeros."""
         numbers = [self._bent.index(it) if it and it.bend else len(self._bent) for it in self._calibrations]
         rows = np.vstack([self._rows, 0 * self._rows[0]])[: max(numbers) + 1]
         starts = straight.builder.constant(np.array(numbers) * rows.shape[1] << self._layout.bits, "row")
-        position = self._layout.position(straight.window(self._first, self._last), "bend") + starts
-        table = tuple((rows - rows.min()).ravel().tolist())
+        held = straight.window(self._first + lowest, self._last + lowest)
+        position = self._layout.position(held, "bend") + starts
+        table = tuple((rows - lowest).ravel().tolist())
         bend = position.then(ops.Interpolate(table=table, bits=self._layout.bits))
-        return bend.named("bend", "A row for each sensor, in steps of the grid") + int(rows.min())
+        return bend.named("bend", "A row for each sensor, in steps of the grid")
 
     def worst_error(self) -> float:
         """From the float calibrations, in steps, over every reading of each working range."""

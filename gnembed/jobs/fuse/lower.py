@@ -12,7 +12,6 @@ from gnembed.fixed import ops
 from gnembed.fixed.builder import Value
 from gnembed.fixed.program import Program
 from gnembed.fixed.ranges import LIMITS
-from gnembed.fixed.tables import Tabulator
 from gnembed.jobs.fuse.levels import Levels
 from gnembed.jobs.interface import read_inputs, saturated
 from gnembed.model.fields import Input, Output
@@ -20,57 +19,46 @@ from gnembed.model.node import UNCERTAINTY, VALUE
 from gnembed.model.node_graph import GATE, Graph
 from gnembed.model.node_parts import Learned
 
-_CELL_BITS = 2
-# The RMS error of the uncertainty's table, as a share of the uncertainty.
-_DOUBT_TOLERANCE = 0.03
-
 
 class _Quantised(Graph):
     def rounded(self, numbers: Floats | float) -> Any:
         return np.round(numbers).astype(np.int64)
 
-    def half(self, divisor: Value) -> Value:
-        return divisor >> 1
+    def restored(self, score: Value) -> Value:
+        return score + 1
 
-    def share(self, value: Value, zero: int, shares: Floats, name: str) -> Value:
+    def quotient(self, moment: Value, total: Value) -> Value:
+        """Weights are small whole numbers, so a short table takes the place of a division."""
+        inverses = [0, *(min(round(2**16 / it), 2**16 - 1) for it in range(1, total.range.high + 1))]
+        inverse = _read(total, inverses, "inverse", "65536 over each total weight")
+        return (moment + (total >> 1)).times(inverse, 16)
+
+    def share(self, value: Value, zero: int, shares: Floats) -> Value:
         """Rounds to the nearest, since a filter would add up the bias of rounding down."""
         factor = round(256 * shares.item())
-        nudge = min(range(256), key=lambda it: abs((zero + it) * factor % 256 - 127))
-        return (value + nudge).times(factor, 8).named(name) - ((zero + nudge) * factor >> 8)
+        return ((value.times(factor) + (127 - zero * factor)) >> 8).named("lag")
 
-    def weights(self, place: Value) -> Value:
-        middles = (np.arange(2 * GATE >> _CELL_BITS) + 0.5) * 2**_CELL_BITS
-        rows = np.maximum(
-            self.rounded(self.exact_weights(np.tile(middles, (len(self.learned.sensors), 1)))), 1
-        )
+    def weights(self, part: Value, is_below: Value) -> Value:
+        middles = np.arange(1, GATE + 1, 2)
+        places = np.tile(np.concatenate([middles, -middles]), (len(self.learned.sensors), 1))
+        rows = self.rounded(self.exact_weights(places))
         if (rows == rows[:, :1]).all():
             return self.builder.constant(rows[:, 0], "weight")
-        starts = self.builder.constant(np.arange(len(rows)) * len(middles), "first_weight")
-        read = ((place >> _CELL_BITS) + starts).then(
-            ops.Interpolate(table=tuple(rows.ravel().tolist()), bits=0)
+        starts = self.builder.constant(np.arange(len(rows)) * rows.shape[1], "first_weight")
+        place = (part >> 1) + is_below.select(len(middles), 0) + starts
+        return _read(
+            place, rows, "weight", "A row for each sensor: out to its gate above the median, then below"
         )
-        return read.named("weight", "A row for each sensor, across its gate")
 
     def deviation(self, total: Value) -> Value:
-        def exact(totals: Ints) -> Floats:
-            return self.exact_deviation(totals.astype(np.float64))
+        exact = self.exact_deviation(np.arange(total.range.high + 1.0))
+        steps = self.rounded(exact).clip(1, LIMITS["uint16_t"][1])
+        least = int(steps.min()) if steps.max() > 255 >= np.ptp(steps) else 0
+        return _read(total, steps - least, "deviation", "For each total weight") + least
 
-        low, high = 0, math.ceil(sum(it.weight for it in self.learned.live))
-        least = float(exact(np.array([high]))[0])
-        tabulator = Tabulator(
-            exact,
-            low,
-            high,
-            weight=lambda at: exact(at) ** -2 / (at + self.least_total),
-            limits=(1, LIMITS["uint16_t"][1]),
-        )
-        typical = math.sqrt(least * float(exact(np.array([math.sqrt(high * self.least_total)]))[0]))
-        layouts = tabulator.layouts(max(_DOUBT_TOLERANCE * typical, 0.4))
-        # Finding a cell takes about 30 bytes more with regions, and as much again with 16 bits of fraction.
-        layout = min(
-            layouts, key=lambda it: 2 * it.entries + len(it.starts) + 30 * (bool(it.starts) + it.bits // 8)
-        )
-        return tabulator.table(layout).read(total, "deviation")
+
+def _read(place: Value, entries: Ints | list[int], name: str, note: str) -> Value:
+    return place.then(ops.Interpolate(table=tuple(np.ravel(entries).tolist()), bits=0)).named(name, note)
 
 
 def lowered(

@@ -41,7 +41,7 @@ def best_tracking(node: Node, means: Floats, reference: Floats | None, white: fl
         Tracker(alpha, round(256 * beta * alpha**2 / (2 - alpha)) / 256, jump)
         for alpha, beta in product(_ALPHAS, _BETAS)
     ]
-    values = _tracked(node, trackers, means)
+    values = _side_by_side(node, trackers, means)
     if reference is None:
         # Stein's estimate of the squared error, from how far each value moves with its own row's noise.
         follows = np.abs(values - means[:, None]) > 1e-6 * node.grid.step
@@ -67,7 +67,12 @@ def best_tracking(node: Node, means: Floats, reference: Floats | None, white: fl
     return Tracking(trackers[int(after.sum(axis=0).argmin())], kept, bool(helps))
 
 
-def _tracked(node: Node, trackers: list[Tracker], means: Floats) -> Floats:
+def tracked(node: Node, means: Floats) -> Floats:
+    """The node's values, from those that it has with no tracker."""
+    return _side_by_side(node, [node.tracker], means)[:, 0] + 0 * means if node.tracker else means
+
+
+def _side_by_side(node: Node, trackers: list[Tracker], means: Floats) -> Floats:
     """Rows x trackers."""
     builder, grid = ExactBuilder(), node.grid
     held = builder.state("value", "int32_t", len(trackers))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gnembed.arrays import Floats
+from gnembed.jobs.fuse.tracking import tracked
 from gnembed.model.node import Node
 from gnembed.model.node_parts import Doubt
 from gnembed.training.sizing import clipped_mean
@@ -15,9 +16,9 @@ def fitted_doubt(node: Node, z: Floats, reference: Floats, rng: np.random.Genera
     """Two deviations cover 95% of the held-out errors. `node.doubt` holds what the noise predicts."""
 
     def squares_and_totals(values: Floats) -> tuple[Floats, Floats]:
-        trace = node.trace(values)
-        rows = (trace.total_weight > 0) & ~np.isnan(reference)
-        return (trace.value - reference)[rows] ** 2, trace.total_weight[rows]
+        means = node.means(values)
+        rows = (means.total_weight > 0) & ~np.isnan(reference)
+        return (tracked(node, means.value) - reference)[rows] ** 2, means.total_weight[rows]
 
     squares, totals = squares_and_totals(z)
     usual = float(np.median(totals))
