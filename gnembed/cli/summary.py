@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,8 @@ from gnembed.report import wording
 if TYPE_CHECKING:
     from gnembed.pipeline import Trained
 
-_FIELDS_SHOWN, _SCORES_SHOWN, _NOTES_SHOWN = 4, 3, 5
-_CHARACTERS_OF_NAMES = 110
+_FIELDS_SHOWN, _SCORES_SHOWN, _LOG_NOTES_SHOWN, _REMARKS_SHOWN = 4, 3, 4, 5
+_CHARACTERS_OF_NAMES, _CHARACTERS_OF_A_NOTE = 110, 180
 _NO_BREAK = "\N{DIVISION SIGN}"
 
 
@@ -35,17 +36,22 @@ def job_summary(trained: "Trained", notes: Sequence[str], written: Sequence[Path
     """`notes` are on the log. What a screen cannot hold is left to `info` and `columns`."""
     model = trained.model
     worst_first = sorted(model.scores, key=wording.gain) if model.scores[_SCORES_SHOWN:] else model.scores
+    poor = sum(map(bool, map(wording.shortfall, worst_first[_SCORES_SHOWN - 1 :])))
+    others = f"({poor} with little or no gain)" if poor else "that do better"
     lines = [
         _title(model),
         *_fields("input", model.inputs, list(map(_input, model.inputs))),
         *_fields("output", model.outputs, [_output(field, model) for field in model.outputs]),
-        *_first(list(map(_score, worst_first)), _SCORES_SHOWN, "with a larger gain: see `gnembed info`"),
+        *_first(list(map(_score, worst_first)), _SCORES_SHOWN, f"{others}: see `gnembed info`"),
         ("size", wording.sized(trained)),
         *([] if trained.size.is_measured else [("", wording.measuring(trained, str(written[0])))]),
         ("check", wording.checked(trained)),
-        *(("log", line) for line in (wording.sequence_lines(trained.report) if trained.report else ())),
-        *_first([("note", note) for note in notes], _NOTES_SHOWN, "on the log: see `gnembed columns`"),
-        *_first([("note", it) for it in model.remarks], _NOTES_SHOWN, "on the model: see `gnembed info`"),
+        *(
+            ("log", line)
+            for line in islice(wording.sequence_lines(trained.report) if trained.report else (), 1)
+        ),
+        *_first(_notes(notes), _LOG_NOTES_SHOWN, "on the log: see `gnembed columns`"),
+        *_first(_notes(model.remarks), _REMARKS_SHOWN, "on the model: see `gnembed info`"),
         ("wrote", ", ".join(map(str, written))),
     ]
     return _with_call(lines, wording.call(model, _FIELDS_SHOWN))
@@ -57,13 +63,19 @@ def _first(lines: list[Line], most: int, others: str) -> list[Line]:
     return [*lines[: most - 1], (lines[0][0], f"and {len(lines) - most + 1} more {others}")]
 
 
+def _notes(texts: Sequence[str]) -> list[Line]:
+    return [("note", _shortened(text, _CHARACTERS_OF_A_NOTE)) for text in texts]
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + " ..."
+
+
 def _fields(label: str, fields: Sequence[Input | Output], lines: list[Line]) -> list[Line]:
     """A line each for a few fields, else just their names."""
     if len(fields) <= _FIELDS_SHOWN:
         return lines
-    names = ", ".join(field.name for field in fields)
-    if len(names) > _CHARACTERS_OF_NAMES:
-        names = names[:_CHARACTERS_OF_NAMES].rpartition(" ")[0] + " ..."
+    names = _shortened(", ".join(field.name for field in fields), _CHARACTERS_OF_NAMES)
     return [(label, f"{len(fields)} fields: {names} (`gnembed info` describes each)")]
 
 
@@ -77,7 +89,7 @@ def _input(field: Input) -> Line:
 
 
 def _output(field: Output, model: Model) -> Line:
-    text = f"{field.meaning} -> {field.ctype} {field.name}"
+    text = f"{_shortened(field.meaning, _CHARACTERS_OF_NAMES)} -> {field.ctype} {field.name}"
     if not field.is_discrete:
         text += f", scale {field.scale:g}"
     if field.deviation_bound is not None:
@@ -100,6 +112,6 @@ def _with_call(lines: list[Line], call: list[str]) -> str:
 
 
 def _statement(code: str) -> str:
-    """Wrapped, but not inside an initialiser. The C is ASCII, so it never holds the stand-in."""
-    joined = re.sub(r"(\.\w+) = ", rf"\1{_NO_BREAK}={_NO_BREAK}", code)
+    """Wrapped, but not inside an initialiser or comment. The C is ASCII, so it never holds the stand-in."""
+    joined = re.sub(r"\.\w+ = |/\*.*\*/", lambda whole: whole[0].replace(" ", _NO_BREAK), code)
     return wrapped(joined, " " * 4, " " * 8).replace(_NO_BREAK, " ")

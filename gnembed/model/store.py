@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from gnembed.errors import InputError
-from gnembed.fixed import ops
-from gnembed.fixed.program import analyse
+from gnembed.model.consistency import first_fault
 from gnembed.model.schema import Model
+from gnembed.text import printable
 
 FORMAT_VERSION = 1
 GENERATOR = "gnembed"
-_MOST_BYTES = 64 << 20
+_MOST_BYTES = 32_000_000
+_REMEDY = "Give the NAME.json that a job wrote."
 
 
 def to_json(model: Model) -> str:
@@ -31,13 +31,17 @@ def fingerprint(model: Model) -> str:
 def load(path: str | Path) -> Model:
     try:
         with Path(path).open("rb") as file:
-            content = json.loads(file.read(_MOST_BYTES))
+            text = file.read(_MOST_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read the model {str(path)!r}: {error.strerror}. Check the path.") from None
+    if len(text) > _MOST_BYTES:
+        raise InputError(f"{str(path)!r} is over {_MOST_BYTES // 10**6} MB, which no model is. {_REMEDY}")
+    try:
+        content = json.loads(text, parse_float=_number)
     except (ValueError, RecursionError):
         raise _damaged(path, "it is not JSON, or is cut short") from None
     if not isinstance(content, dict) or content.get("generator") != GENERATOR:
-        raise InputError(f"{str(path)!r} is not a gnembed model. Give the NAME.json that a job wrote.")
+        raise InputError(f"{str(path)!r} is not a gnembed model. {_REMEDY}")
     version = content.get("format_version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
@@ -47,39 +51,28 @@ def load(path: str | Path) -> Model:
         if content.pop("checksum", None) != digest(content):
             raise ValueError("its content does not match its checksum")
         model = msgspec.convert(content, Model)
-        _check_consistent(model)
-    except (ValueError, LookupError, ArithmeticError, RecursionError) as error:
+        if fault := first_fault(model):
+            raise ValueError(fault)
+    except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError) as error:
         raise _damaged(path, str(error)) from None
     return model
 
 
+def _number(text: str) -> float:
+    """Some formatters write 12 as 12.0. A zero keeps its sign, which the checksum sees."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 and repr(number) != "-0.0" else number
+
+
 def _damaged(path: str | Path, cause: str) -> InputError:
-    return InputError(f"the model {str(path)!r} is damaged: {cause[:120]}. Restore it, or train again.")
-
-
-def _check_consistent(model: Model) -> None:
-    """Repeats the range analysis, so that no file yields C that can overflow."""
-    ranges, input_types = analyse(model.program), list(model.input_types.values())
-    members = {(member.name, member.ctype, member.lanes) for member in model.program.state}
-    if members and ("fault", "uint8_t", len(model.inputs)) not in members:
-        raise ValueError("the state has no fault for each sensor")
-    if members and len(model.node.sensors) != len(model.inputs):
-        raise ValueError("the node's sensors are not the fields")
-    for op in model.program.steps:
-        if isinstance(op, ops.Input) and (op.index < 0 or op.ctype != input_types[op.index]):
-            raise ValueError("the program's inputs are not the fields")
-    types = [*(field.ctype for field in model.outputs), "uint8_t"]
-    for result, ctype in zip(model.program.results, types, strict=True):
-        if not ranges[result].fits(ctype):
-            raise ValueError("a result does not fit its field")
-    middle = np.array([[(field.min + field.max) / 2 for field in model.inputs]])
-    model.predict(middle)[:, [field.source for field in model.outputs]]
+    cause = printable(cause[:120])
+    return InputError(f"the model {str(path)!r} is damaged: {cause}. Restore it, or train again.")
 
 
 def digest(content: Any) -> str:
     """Of the data alone, so that a formatter or git may rewrite the text."""
     plain = json.loads(json.dumps(content), parse_int=float)
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:16]
+    return hashlib.sha256(json.dumps(plain, sort_keys=True, allow_nan=False).encode()).hexdigest()[:16]
 
 
 def _laid_out(content: Any, indent: str = "") -> str:
