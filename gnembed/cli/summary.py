@@ -36,6 +36,7 @@ def job_summary(trained: "Trained", notes: Sequence[str], written: Sequence[Path
     """`notes` are on the log. What a screen cannot hold is left to `info` and `columns`."""
     model = trained.model
     worst_first = sorted(model.scores, key=wording.gain) if model.scores[_SCORES_SHOWN:] else model.scores
+    differences = wording.sequence_lines(trained.report) if trained.report else ()
     poor = sum(map(bool, map(wording.shortfall, worst_first[_SCORES_SHOWN - 1 :])))
     others = f"({poor} with little or no gain)" if poor else "that do better"
     lines = [
@@ -46,10 +47,7 @@ def job_summary(trained: "Trained", notes: Sequence[str], written: Sequence[Path
         ("size", wording.sized(trained)),
         *([] if trained.size.is_measured else [("", wording.measuring(trained, str(written[0])))]),
         ("check", wording.checked(trained)),
-        *(
-            ("log", line)
-            for line in islice(wording.sequence_lines(trained.report) if trained.report else (), 1)
-        ),
+        *(("log", line) for line in islice(differences, 1)),
         *_first(_notes(notes), _LOG_NOTES_SHOWN, "on the log: see `gnembed columns`"),
         *_first(_notes(model.remarks), _REMARKS_SHOWN, "on the model: see `gnembed info`"),
         ("wrote", ", ".join(map(str, written))),
