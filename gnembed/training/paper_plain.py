@@ -72,11 +72,28 @@ def _by_backprop(loss: PlainLoss, settings: PaperSettings, rng: np.random.Genera
     return best, least
 
 
-def train_plainly(loss: PlainLoss, settings: PaperSettings, rng: np.random.Generator) -> Weights:
+def train_plainly(
+    loss: PlainLoss, settings: PaperSettings, rng: np.random.Generator
+) -> tuple[Weights, float]:
+    """The best weights that were seen, and their loss."""
     is_swarm = settings.trainer == "swarm"
     with np.errstate(over="ignore", invalid="ignore"):
         position, least = (_by_swarm if is_swarm else _by_backprop)(loss, settings, rng)
     if not np.isfinite(least):
         remedy = "--search-range" if is_swarm else "--learning-rate"
         raise InputError(f"--trainer {settings.trainer} diverged. Give a lower {remedy}, or lower gains.")
-    return loss.weights(position)
+    return loss.weights(position), least
+
+
+def train_to_scale(
+    neuron: PaperNeuron, y: Floats, row_weights: Floats, settings: PaperSettings, rng: np.random.Generator
+) -> Weights:
+    """For a target of any size. The neuron has no scale of its own, and spans about 0..1, as a cdf does.
+
+    Its Gaussian peaks at 1 in the middle of the range, so the target is tried both ways up.
+    """
+    span, found = float(np.ptp(y)) or 1.0, []
+    for zero, one in ((float(y.min()), span), (float(y.max()), -span)):
+        weights, loss = train_plainly(PlainLoss(neuron, (y - zero) / one, row_weights), settings, rng)
+        found.append((loss, Weights(weights.inner, zero, weights.mix * one)))
+    return min(found, key=lambda it: it[0])[1]

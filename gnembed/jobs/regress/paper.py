@@ -15,7 +15,7 @@ from gnembed.neuron.settings import PaperSettings
 from gnembed.training.growth import Sample, grow, settle
 from gnembed.training.least_squares import Solution
 from gnembed.training.paper_neuron import PaperNeuron, Weights
-from gnembed.training.paper_plain import PlainLoss, train_plainly
+from gnembed.training.paper_plain import train_to_scale
 from gnembed.training.paper_polish import place_and_polish
 from gnembed.training.parts import PRODUCT, SUM, Parts
 from gnembed.training.swarm import Search
@@ -55,18 +55,14 @@ def _variant(
     problem = few = rows.sample(chosen, target).problem(Parts.none(rows.inputs))[0]
     if problem.x.shape[1] > _SEARCH_ROWS:
         few = problem.rows(rng.permutation(problem.x.shape[1]) < _SEARCH_ROWS)
-    neuron, low, span = PaperNeuron(settings, few.x), 0.0, 1.0
+    neuron = PaperNeuron(settings, few.x)
     if settings.trainer == "polish":
         weights = place_and_polish(settings, problem, few, search, rng)
     else:
-        # The paper's neuron has no scale of its own: it spans about 0..1, as a cdf does.
-        low, span = float(few.y.min()), float(np.ptp(few.y)) or 1.0
-        weights = train_plainly(
-            PlainLoss(neuron, (few.y[0] - low) / span, few.root_weights**2), settings, rng
-        )
+        weights = train_to_scale(neuron, few.y[0], few.root_weights**2, settings, rng)
     deviation = rows.deviation[target]
-    bias = float((weights.bias * span + low) * deviation + rows.mean[target])
-    return neuron.bank(Weights(weights.inner, bias, weights.mix * span * deviation), rows.varying)
+    bias = float(weights.bias * deviation + rows.mean[target])
+    return neuron.bank(Weights(weights.inner, bias, weights.mix * deviation), rows.varying)
 
 
 def _side_by_side(banks: list[Bank], rows: Rows) -> Bank:
