@@ -29,12 +29,13 @@ _DEFINITIONS = """#ifdef __AVR__
 static const {ctype} table[] PROGMEM = {{ {entries} }};
 """
 _LOCATE = """{ctype} x{n} = x[{n}];
-    if (x{n} < {low}) x{n} = {low};
-    if (x{n} > {high}) x{n} = {high};
+    {guard}
     const uint16_t u{n} = (uint16_t)x{n} - (uint16_t){low};
     const uint{bits}_t f{n} = (uint{bits}_t)(u{n} << {spare});
     i = i * {knots} + (u{n} >> {shift});
 """
+_HOLD = "if (x{n} < {low}) x{n} = {low}; if (x{n} > {high}) x{n} = {high};"
+_FLOOR = "if (x{n} < {low} || x{n} > {high}) {{ out->y = {floor}; return 1; }}"
 _BLEND = """static inline {ctype} blend{n}({ctype} a, {ctype} b, uint{bits}_t f)
 {{
     return a + ((({product})({rise})(b - a) * f + {half}) >> {bits});
@@ -80,14 +81,16 @@ def _narrowest(low: int, high: int, *ctypes: str) -> str:
     return next(it for it in ctypes if LIMITS[it][0] <= low and high <= LIMITS[it][1])
 
 
-def _code(axes: list[_Axis], entries: Ints) -> Code:
-    ctype = _narrowest(entries.min(), entries.max(), "uint8_t", "int16_t", "uint16_t", "int32_t")
+def _code(axes: list[_Axis], entries: Ints, floor: int | None) -> Code:
+    """Outside its range the table gives `floor`, or with none holds the edge value."""
+    least = entries.min() if floor is None else min(entries.min(), floor)
+    ctype = _narrowest(least, entries.max(), "uint8_t", "int16_t", "uint16_t", "int32_t")
     word = {"uint8_t": "byte", "int32_t": "dword"}.get(ctype, "word")
     definitions = _DEFINITIONS.format(ctype=ctype, word=word, entries=", ".join(map(str, entries.flat)))
     body, value = "uint16_t i = 0;\n", "READ(i@)"
     for n, axis in enumerate(axes):
         bits, rise = axis.fraction_bits, int(np.abs(np.diff(entries, axis=n)).max()) + 2
-        common = {"n": n, "bits": bits}
+        common, low, high = {"n": n, "bits": bits}, axis.field.low, axis.field.high
         definitions += _BLEND.format(
             **common,
             ctype=ctype,
@@ -98,8 +101,8 @@ def _code(axes: list[_Axis], entries: Ints) -> Code:
         body += _LOCATE.format(
             **common,
             ctype=axis.field.ctype,
-            low=axis.field.low,
-            high=axis.field.high,
+            guard=(_HOLD if floor is None else _FLOOR).format(n=n, low=low, high=high, floor=floor),
+            low=low,
             spare=bits - axis.shift,
             knots=len(axis.knots),
             shift=axis.shift,
@@ -118,16 +121,21 @@ def lookup_table(case: Case, model: Model) -> Contender:
     grid = np.stack(np.meshgrid(*samples, indexing="ij"), axis=-1)
     exact = model.neuron.predict(grid.reshape(-1, len(fields)) / [it.scale for it in fields], [output.source])
     values = (exact * output.scale).clip(output.low, output.high).reshape(grid.shape[:-1])
-    test = model.input_words(case.test).clip([it.low for it in fields], [it.high for it in fields])
+    words = model.input_words(case.test)
+    test = words.clip([it.low for it in fields], [it.high for it in fields])
+    # A density that held its edge value would put mass on every reading beyond.
+    floor = output.low if case.job == "density" else None
     goal, tried = CLOSE * case.error(model.predict_fixed(case.test)[:, 0]), []
     for axes in _layouts(model):
         if any(len(axis.knots) > len(points) for axis, points in zip(axes, samples, strict=True)):
             continue
         entries = _entries(axes, samples, values)
         answers = RegularGridInterpolator([axis.knots for axis in axes], entries.astype(float))(test).round()
+        if floor is not None:
+            answers[(words != test).any(axis=1)] = floor
         tried.append((case.error(output.to_units(answers)), axes, entries))
         if tried[-1][0] <= goal:
             break
     _, axes, entries = min(tried, key=lambda it: it[0])
     setting = f"{' by '.join(map(str, entries.shape))} entries"
-    return peer("look-up table", setting, _code(axes, entries), model.input_words, output.to_units)
+    return peer("look-up table", setting, _code(axes, entries, floor), model.input_words, output.to_units)
