@@ -7,6 +7,7 @@ import pytest
 
 from gnembed.emit import c_sources
 from gnembed.errors import InputError
+from gnembed.fixed import ops
 from gnembed.jobs.base import Task
 from gnembed.model.fields import to_steps
 from gnembed.model.options import Options
@@ -107,16 +108,17 @@ def test_the_chip_gives_the_same_bits_within_a_few_hundred_cycles():
     assert report.cost.worst < 300
 
 
-def test_an_input_that_tells_nothing_keeps_its_field_and_only_its_range_check():
+def test_an_input_that_tells_nothing_keeps_its_field_and_costs_nothing():
     x, y = rings()
     x = np.column_stack([x, np.random.default_rng(0).normal(size=(len(x), 8)).round(2), np.ones(len(x))])
     model = trained(x, y)
     fresh = np.column_stack([rings(1000, seed=1)[0], np.zeros((1000, 9))])
     assert len(model.inputs) == 11
     assert accuracy(model, fresh, rings(1000, seed=1)[1]) > 0.98
-    scaled = {op.name for op in model.program.steps if op.name.endswith("_scaled") and op.name[0] == "x"}
-    assert {"x0_scaled", "x1_scaled"} <= scaled
-    assert len(scaled) <= 3
+    read = {op.index for op in model.program.steps if isinstance(op, ops.Input)}
+    assert {0, 1} <= read
+    assert len(read) <= 3
+    assert model.remarks[0].startswith("The C does without 'x")
 
 
 def test_priors_move_a_rare_class_from_ignored_to_found():
@@ -161,12 +163,13 @@ def test_ten_rows_of_one_input_with_a_class_of_one_row(method):
     assert "Class '2' has one row" in model.remarks[-1]
 
 
-def test_inputs_that_tell_nothing_give_the_commonest_class():
+def test_inputs_that_tell_nothing_give_the_commonest_class(tmp_path):
     rng = np.random.default_rng(0)
     model = trained(rng.random((400, 2)), (rng.random(400) < 0.8).astype(int), outputs=EVERY_OUTPUT)
     labels, confidence = model.predict_fixed(rng.random((100, 2))).T[:2]
     assert (labels == 1).all()
     assert confidence.mean() == pytest.approx(0.8, abs=0.06)
+    assert_no_warnings(c_sources(model), tmp_path, ["gcc"])
 
 
 def test_budgets_trade_error_for_cost(gnembed):

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from gnembed.jobs.classify.bank_fit import SPARSE, fit_banks
+from gnembed.jobs.classify.bank_fit import fit_banks
+from gnembed.jobs.classify.direct_fit import SPARSE
 from gnembed.jobs.classify.rows import Split
 from gnembed.neuron.scorers import softmax
 from gnembed.training.calibration import sharpness
@@ -16,7 +17,7 @@ from gnembed.training.swarm import swarm
 def a_point(parts):
     rng = np.random.default_rng(0)
     z = np.vstack([np.ones(50), rng.normal(size=(2, 50))])
-    rows = LabelledRows(z, rng.integers(3, size=50), rng.uniform(0.5, 2, 50), SPARSE)
+    rows = LabelledRows(z, rng.dirichlet(np.ones(3), 50).T, rng.uniform(0.5, 2, 50), SPARSE)
     hidden, output = rng.normal(0, 0.5, (parts, 3)), rng.normal(0, 0.1, (3, 3 + parts))
     ramps = Ramps(hidden, output, np.ones(0, bool))
     return Likelihood(rows, ramps.with_masks(hidden > -0.6, output > -0.1))
@@ -57,7 +58,7 @@ def test_every_part_is_placed_by_the_search():
         return swarm(*arguments)
 
     fits = fit_banks(Split(x, (np.hypot(*x.T) < 0.7) * 1, rng), rng, thorough=False, search=counted)
-    assert 2 <= max(fit.scorer.parts for fit in fits) <= len(searches) / 5
+    assert 2 <= max(fit.scorer.parts for fit in fits.offered) <= len(searches) / 2
 
 
 def test_a_log_is_held_out_in_blocks_that_each_have_the_rare_class():

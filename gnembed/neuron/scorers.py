@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct
 
-from gnembed.arrays import Floats
+from gnembed.arrays import Bools, Floats
 from gnembed.neuron.bank import Bank
 
 HOPELESS = -100.0
@@ -33,6 +33,15 @@ class RampBank(Struct, frozen=True, tag="ramp_bank"):
     def parts(self) -> int:
         return len(self.offsets)
 
+    @property
+    def multiplies(self) -> int:
+        return sum(int(np.count_nonzero(it)) for it in (self.gains, self.linear, self.mix))
+
+    @property
+    def reads(self) -> Bools:
+        """For each input, whether any weight reads it."""
+        return np.asarray(np.any(self.linear + self.gains, axis=0))
+
     def values(self, x: Floats) -> Floats:
         """Rows x classes."""
         total: Floats = x @ np.transpose(self.linear) + self.bias
@@ -49,6 +58,15 @@ class ClassNetworks(Struct, frozen=True, tag="class_networks"):
     @property
     def parts(self) -> int:
         return sum(len(network.parts) for network in self.networks)
+
+    @property
+    def multiplies(self) -> int:
+        """A table read counts as eight."""
+        return self.parts * (len(self.reads) + 8)
+
+    @property
+    def reads(self) -> Bools:
+        return np.ones(len(self.networks[0].linear[0]), bool)
 
     def values(self, x: Floats) -> Floats:
         """Rows x classes. A network can overshoot 0..1 a little."""

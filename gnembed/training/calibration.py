@@ -3,7 +3,7 @@
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
-from gnembed.neuron.scorers import softmax
+from gnembed.neuron.scorers import HOPELESS, softmax
 
 _TRUST = 2.0  # in rows' worth of curvature: how firmly the sharpness is held near its guess
 
@@ -29,3 +29,12 @@ def sharpness(scores: Floats, y: Ints, weights: Floats, guess: float = 1.0) -> f
     for step in (1.6, 0.8, 0.4, 0.2, 0.1, 0.05):
         best = min(best, best - step, best + step, key=loss)
     return float(guess * np.exp(best))
+
+
+def matched_sharpness(scores: Floats, right: float) -> float:
+    """The factor on rows x classes of scores at which their mean confidence is the share that is right."""
+    lags, log_factor = (scores - scores.max(axis=1, keepdims=True)).T.copy(), 0.0
+    for step in 0.5 ** np.arange(6):
+        sure = np.mean(1 / np.exp(np.maximum(np.exp(log_factor) * lags, HOPELESS)).sum(axis=0))
+        log_factor += step if sure < right else -step
+    return float(np.exp(log_factor))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gnembed.arrays import Bools, Floats, Ints
+from gnembed.arrays import Bools, Floats
 from gnembed.neuron.scorers import HOPELESS
 from gnembed.training.polish import polish
 
@@ -33,10 +33,10 @@ class Prior:
 
 @dataclass(frozen=True)
 class LabelledRows:
-    """`z` is a row of ones, then the standardised inputs, x rows."""
+    """`z` is a row of ones, then the standardised inputs, x rows. `targets` is classes x rows, in 0..1."""
 
     z: Floats
-    y: Ints
+    targets: Floats
     weights: Floats
     prior: Prior
 
@@ -108,8 +108,7 @@ class Likelihood:
         self.features = ramps.features(rows.z)
         logits = ramps.output @ self.features
         logits -= logits.max(axis=0)
-        self._own = rows.y, np.arange(len(rows.y))
-        own_logits = logits[self._own]
+        own_logits = np.einsum("kn,kn->n", logits, rows.targets)
         self.chances: Floats = np.exp(np.maximum(logits, HOPELESS, out=logits), out=logits)
         totals = self.chances.sum(axis=0)
         self.chances /= totals
@@ -122,9 +121,7 @@ class Likelihood:
     @cached_property
     def residuals(self) -> Floats:
         """Classes x rows, weighted."""
-        residuals = -self.chances
-        residuals[self._own] += 1
-        return residuals * self.rows.weights
+        return (self.rows.targets - self.chances) * self.rows.weights
 
     @cached_property
     def _on_slope(self) -> Bools:

@@ -9,6 +9,7 @@ from gnembed.training.likelihood import Likelihood, Ramps, polished
 from gnembed.training.swarm import Search
 from gnembed.training.thinning import priced, readers, thinned
 
+MOST_ROUNDS = 32
 SWARM_ROWS = 500
 SWARM_CLASSES = 5
 _NARROWEST, _WIDEST = 0.15, 5.0  # of a new ramp, in standard deviations of the doubtful rows
@@ -59,11 +60,14 @@ class _Placer:
         middle = z @ self._share
         z = z - middle[:, None]
         covariance = (z * self._share) @ z.T + 1e-6 * np.eye(len(z))
+        # Sensors that move together tell classes apart by their small differences.
+        values, vectors = np.linalg.eigh(covariance)
+        stretch = vectors * (values + values.mean() / 100) ** -0.5 @ vectors.T
         known = self._known.reshape(-1, z.shape[1]).T
 
         def decode(positions: Floats) -> tuple[Floats, Floats]:
             signed = 2 * positions[:, 2:] - 1
-            directions = signed * np.abs(signed) + 1e-9
+            directions = (signed * np.abs(signed) + 1e-9) @ stretch
             widths = _NARROWEST * (_WIDEST / _NARROWEST) ** positions[:, :1]
             deviations = np.sqrt((directions @ covariance * directions).sum(axis=1, keepdims=True))
             return directions / (deviations * widths), 0.5 + (4 * positions[:, 1:2] - 2) / widths
@@ -86,7 +90,7 @@ def _trials(point: Likelihood, search: Search, rng: np.random.Generator) -> Iter
     """The bank with a ramp over all inputs, and with one over the two that look most promising."""
     placer, ramps = _Placer(point, rng), point.ramps
     inputs, classes = ramps.hidden.shape[1] - 1, len(ramps.output)
-    for chosen in [np.arange(inputs), placer.best_pair()] if inputs > 2 else [np.arange(inputs)]:
+    for chosen in np.arange(inputs), placer.best_pair() if inputs > 2 else np.arange(inputs):
         part, (hidden, output) = placer.place(chosen, search, rng), ramps.masks
         reading = np.append(classes > 2, np.ones(classes - 1, bool))
         yield Ramps(

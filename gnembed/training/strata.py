@@ -11,7 +11,7 @@ ENOUGH_OF_A_CLASS = 20
 MOST_EMPHASIS = 8.0
 
 
-def _by_class(y: Ints, rows: Ints) -> list[Ints]:
+def by_class(y: Ints, rows: Ints) -> list[Ints]:
     return np.split(rows[np.argsort(y[rows], kind="stable")], np.bincount(y[rows]).cumsum()[:-1])
 
 
@@ -21,7 +21,7 @@ def stratified_folds(x: Floats, y: Ints, rng: np.random.Generator) -> list[Ints]
     A class's only row is never held out. Where the rows are many, fewer folds are enough.
     """
     fold, in_blocks, dealt = np.full(len(y), -1), is_log(x), 0
-    classes = [rows for rows in _by_class(y, np.arange(len(y))) if len(rows) > 1]
+    classes = [rows for rows in by_class(y, np.arange(len(y))) if len(rows) > 1]
     for rows in classes:
         # A block of a few rows would have neighbours in training that are nearly its copies.
         blocks = min(len(rows), LOG_BLOCKS if len(rows) >= 20 * LOG_BLOCKS else FOLDS)
@@ -38,7 +38,7 @@ def at_most_of_each(count: int, y: Ints, rows: Ints, rng: np.random.Generator) -
     """The rows, or about `count` of them in order, thinned from the largest classes first."""
     if len(rows) <= count:
         return rows
-    classes = _by_class(y, rows)
+    classes = by_class(y, rows)
     sizes = np.sort([len(it) for it in classes])
     cap = int(((count - (sizes.cumsum() - sizes)) / np.arange(len(sizes), 0, -1)).max())
     return np.sort(np.concatenate([at_most(max(cap, 1), it, rng) for it in classes]))

@@ -5,8 +5,8 @@ import numpy as np
 from gnembed.arrays import Bools, Floats
 from gnembed.training.likelihood import NEWTON_WEIGHTS, Likelihood, Ramps, polished
 
-# As multiples of a weight's cost: scaling an input, and clamping a part.
-INPUT_COST, PART_COST = 1.5, 1.0
+# As multiples of a weight's cost: checking and scaling an input, and clamping a part.
+INPUT_COST, PART_COST = 3.0, 1.0
 _REFUSALS = 2
 
 

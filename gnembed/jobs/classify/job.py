@@ -1,23 +1,26 @@
 """`classify`: fits scorers, and lowers the promising ones at several precisions."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
 from gnembed.errors import InputError
+from gnembed.fixed import ops
 from gnembed.fixed.builder import Value, unrolled
 from gnembed.jobs.base import Candidate, Shortlist, Task, rows_in_range
-from gnembed.jobs.classify.bank_fit import fit_banks, good_enough
+from gnembed.jobs.classify.bank_fit import fit_banks
 from gnembed.jobs.classify.centroid_fit import fit_networks
 from gnembed.jobs.classify.decide import Decision
 from gnembed.jobs.classify.judging import Judged
-from gnembed.jobs.classify.labels import classes_in_use
+from gnembed.jobs.classify.labels import classes_in_use, listed
 from gnembed.jobs.classify.lower import WIDTHS, Widths, lowered_scores
 from gnembed.jobs.classify.outputs import class_defines, output_field, quantities
 from gnembed.jobs.classify.priors import class_priors
-from gnembed.jobs.classify.rows import Fit, Split
+from gnembed.jobs.classify.ramp_banks import cost, exchange_rate, merit
+from gnembed.jobs.classify.rows import Fit, Fits, Split
 from gnembed.jobs.interface import plan_inputs, read_inputs, saturated, wanted_outputs
 from gnembed.model.classifier import LABEL, Classifier
 from gnembed.model.curve import normalised
@@ -31,12 +34,22 @@ _MOST_NETWORK_INPUTS = 1024  # over all classes, for the 2015 methods: more woul
 _NEGLIGIBLE_LOSS = 1e-4
 _USEFUL_LEAD_ERROR = 1.0  # nats: `confidence` and `scores` get the bits to stay within this, if they can
 _WILD_SHARE = 0.01
+_FITS_SHOWN = 6
+_WIDER_COST = 0.4  # the log of what wider arithmetic multiplies the cost by
+
+
+@dataclass(frozen=True)
+class _Lowered:
+    classifier: Classifier
+    widths: Widths
+    judged: Judged
+    decision: Decision
+    outside: Value
 
 
 def classify(task: Task) -> Shortlist:
     _refuse_options(task.options)
-    candidates = list(_Classification(task).candidates())
-    return Shortlist(candidates, good_enough(min(candidate.error for candidate in candidates)))
+    return _Classification(task).shortlist()
 
 
 def _refuse_options(options: Options) -> None:
@@ -89,18 +102,30 @@ class _Classification:
         fields = [it.name for it in self.inputs] + [it.name for it in self.quantities]
         self.defines = task.shipped.defines if task.shipped else class_defines(self.classes, fields)
 
-    def candidates(self) -> Iterator[Candidate]:
+    def shortlist(self) -> Shortlist:
+        fits = self._fits()
+        self.task.progress("quantising")
+        least = min(fit.loss for fit in fits.offered)
+        if self.options.has_budget:
+            return Shortlist([it for fit in _front(fits.offered) for it in self._every_form(fit)], least)
+        best = min(fits.offered, key=lambda it: merit(it.loss, it.scorer, least))
+        candidates = self._cheapest_forms(best, _WIDER_COST * exchange_rate(least))
+
+        def others() -> list[Candidate]:
+            rest = [it for it in _front(fits.offered + fits.poorer()) if it is not best]
+            shown = rest[:: -(-len(rest) // _FITS_SHOWN) or 1]
+            return [it for fit in shown for it in self._cheapest_forms(fit, np.inf)]
+
+        return Shortlist(candidates, max(it.error for it in candidates), others)
+
+    def _fits(self) -> Fits:
         options, progress = self.options, self.task.progress
         if options.method == "bank":
-            fits = fit_banks(self.split, self.rng, thorough=options.has_budget, progress=progress)
-        else:
-            kernel = options.kernel if options.method == "kernel" else "linear"
-            fits = fit_networks(self.split, kernel, self.rng, thorough=options.has_budget, progress=progress)
-        progress("quantising")
-        limit = np.inf if options.has_budget else good_enough(min(fit.loss for fit in fits))
-        for fit in fits:
-            if fit.loss <= limit:
-                yield from self._precisions(fit)
+            return fit_banks(self.split, self.rng, thorough=options.has_budget, progress=progress)
+        kernel = options.kernel if options.method == "kernel" else "linear"
+        return Fits(
+            fit_networks(self.split, kernel, self.rng, thorough=options.has_budget, progress=progress)
+        )
 
     def _classifier(self, fit: Fit) -> Classifier:
         scorer, shifts = fit.scorer, np.log(self.priors / self.priors.max()) / fit.sharpness
@@ -109,32 +134,58 @@ class _Classification:
             scorer, shifts = msgspec.structs.replace(scorer, bias=(bias - bias[0]).tolist()), 0 * shifts
         return Classifier(scorer, self.low.tolist(), self.high.tolist(), fit.sharpness, shifts.tolist())
 
-    def _precisions(self, fit: Fit) -> Iterator[Candidate]:
+    def _precisions(self, fit: Fit) -> Iterator[_Lowered]:
+        """From the cheapest to the most exact."""
         classifier, has_ramps = self._classifier(fit), isinstance(fit.scorer, RampBank) and fit.scorer.parts
         exact = classifier.logits(self.x[self.split.held_rows])
-        wants_precision = self.sources != [LABEL] and not self.options.has_budget
         for widths in (it for it in WIDTHS if has_ramps or it.nets == it.scores):
-            forms = [self._lowered(classifier, widths, looped) for looped in self._loops(classifier)]
-            decision = forms[0][0]
-            if wants_precision and decision.lead_error > _USEFUL_LEAD_ERROR and widths != WIDTHS[-1]:
-                continue
-            for form in forms:
-                judged = Judged(self.split, fit, self.priors, exact, form[0].logits(self.held_steps))
-                yield from self._candidates(classifier, judged, *form)
-            if judged.rounding_loss() < _NEGLIGIBLE_LOSS:
+            decision, outside = self._lowered(classifier, widths, self._loops(classifier)[0])
+            judged = Judged(self.split, fit, self.priors, exact, decision.logits(self.held_steps))
+            yield _Lowered(classifier, widths, judged, decision, outside)
+
+    def _every_form(self, fit: Fit) -> Iterator[Candidate]:
+        for lowered in self._precisions(fit):
+            yield from self._forms(lowered)
+            if lowered.judged.rounding_loss() < _NEGLIGIBLE_LOSS:
                 return
+
+    def _cheapest_forms(self, fit: Fit, tolerance: float) -> list[Candidate]:
+        """At the first precision whose rounding adds no more than `tolerance` to the loss."""
+        for lowered in self._precisions(fit):
+            is_close = self.sources == [LABEL] or lowered.decision.lead_error <= _USEFUL_LEAD_ERROR
+            if is_close and lowered.judged.rounding_loss() <= tolerance:
+                break
+        return list(self._forms(lowered))
+
+    def _forms(self, lowered: _Lowered) -> Iterator[Candidate]:
+        classifier, judged = lowered.classifier, lowered.judged
+        yield from self._candidates(classifier, judged, lowered.decision, lowered.outside)
+        for looped in self._loops(classifier)[1:]:
+            decision, outside = self._lowered(classifier, lowered.widths, looped)
+            judged = replace(judged, fixed=decision.logits(self.held_steps))
+            yield from self._candidates(classifier, judged, decision, outside)
 
     def _loops(self, classifier: Classifier) -> list[bool]:
         """Whether to loop over the classes: yes, no, or both ways."""
         if not isinstance(classifier.scorer, RampBank) or len(self.classes) == 2:
             return [False]
-        is_small = _multiplies(classifier) + 2 * len(self.classes) <= _MOST_UNROLLED
+        is_small = classifier.scorer.multiplies + 2 * len(self.classes) <= _MOST_UNROLLED
         return [True, False] if is_small else [True]
 
     def _lowered(self, classifier: Classifier, widths: Widths, looped: bool) -> tuple[Decision, Value]:
-        readings, outside = read_inputs(self.inputs)
+        readings, _ = read_inputs(self.inputs)
+        # A reading that cannot sway the answer is not even checked.
+        outside = readings[0].builder.constant(0, "outside")
+        for index in np.flatnonzero(classifier.scorer.reads):
+            field = self.inputs[index]
+            flag = readings[index].outside(field.low, field.high).named(f"{field.name}_outside")
+            outside = flag.builder.add(ops.Either(name="outside"), outside, flag)
         scores = lowered_scores(classifier, self.inputs, readings, widths, looped=looped)
         return Decision(classifier, scores), outside
+
+    def _unread(self, classifier: Classifier) -> list[str]:
+        names = [self.inputs[index].column for index in np.flatnonzero(~classifier.scorer.reads)]
+        return [f"The C does without {listed(names)}: it neither reads nor checks them."] * bool(names)
 
     def _candidates(
         self, classifier: Classifier, judged: Judged, decision: Decision, outside: Value
@@ -143,7 +194,7 @@ class _Classification:
         values, bounds = zip(*map(decision.output, fields), strict=True)
         outputs, held = zip(*map(saturated, fields, values), strict=True)
         programs = [outside.builder.finish([*held, outside])]
-        if classifier.parts > 1 and not decision.is_looped and _multiplies(classifier) <= _MOST_UNROLLED:
+        if classifier.parts > 1 and not decision.is_looped and classifier.scorer.multiplies <= _MOST_UNROLLED:
             programs.append(unrolled(programs[0]))
         score, error = judged.score(self.task.targets[0]), judged.fit.loss + judged.rounding_loss()
         for program in programs:
@@ -153,7 +204,7 @@ class _Classification:
                 options=self.options,
                 rows_used=len(self.x),
                 scores=[score],
-                remarks=judged.remarks(self.classes),
+                remarks=[*self._unread(classifier), *judged.remarks(self.classes)],
                 inputs=self.inputs,
                 outputs=list(outputs),
                 defines=self.defines,
@@ -166,8 +217,10 @@ class _Classification:
             yield Candidate(model, list(bounds).copy, error, score.error)
 
 
-def _multiplies(classifier: Classifier) -> int:
-    scorer = classifier.scorer
-    if isinstance(scorer, RampBank):
-        return sum(int(np.count_nonzero(it)) for it in (scorer.gains, scorer.linear, scorer.mix))
-    return scorer.parts * (len(classifier.low) + 8)
+def _front(fits: list[Fit]) -> list[Fit]:
+    """From the cheapest, those that beat every cheaper one."""
+    front: list[Fit] = []
+    for fit in sorted(fits, key=lambda it: (cost(it.scorer), it.loss)):
+        if not front or fit.loss < front[-1].loss - _NEGLIGIBLE_LOSS:
+            front.append(fit)
+    return front

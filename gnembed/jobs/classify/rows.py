@@ -1,5 +1,6 @@
 """A classifier's rows as training sees them, and what a method gives back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from gnembed.neuron.scorers import ClassNetworks, RampBank
 from gnembed.training.strata import at_most_of_each, row_weights, stratified_folds, working_priors
 
 _HELD_ROWS = 6000
+_MEASURED_ROWS = 20_000
 
 
 class Split:
@@ -23,6 +25,13 @@ class Split:
         self._folds = stratified_folds(x[:, self.varying], y, rng)
         self.held = [at_most_of_each(_HELD_ROWS // len(self._folds), y, it, rng) for it in self._folds]
         self.held_rows = np.concatenate(self.held)
+        seen = x[self.everything(_MEASURED_ROWS)][:, self.varying]
+        self.mean, self.deviation = seen.mean(axis=0), np.maximum(seen.std(axis=0), 1e-3)
+        self.standardised_ends = (-1 - self.mean) / self.deviation, (1 - self.mean) / self.deviation
+
+    def standardised(self, rows: Ints) -> Floats:
+        """Rows x the varying inputs."""
+        return np.asarray((self.x[rows][:, self.varying] - self.mean) / self.deviation)
 
     def training(self, most: int) -> list[Ints]:
         """For each fold, at most this many of the other rows."""
@@ -55,3 +64,11 @@ class Fit:
     held_out: Floats
     tested: Floats
     loss: float
+
+
+@dataclass(frozen=True)
+class Fits:
+    """`poorer` trains smaller ones that could not have won."""
+
+    offered: list[Fit]
+    poorer: Callable[[], list[Fit]] = list

@@ -1,0 +1,107 @@
+"""Banks that learn from the labels themselves, each with honest held-out scores."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.jobs.classify.ramp_banks import as_bank, with_ones
+from gnembed.jobs.classify.rows import Fit, Split
+from gnembed.neuron.scorers import softmax
+from gnembed.training.calibration import brier, sharpness
+from gnembed.training.likelihood import LabelledRows, Likelihood, Prior, Ramps, polished
+from gnembed.training.ramp_growth import MOST_ROUNDS, grown, settled
+from gnembed.training.strata import row_weights
+from gnembed.training.swarm import Search
+from gnembed.training.thinning import priced, thinned
+
+GROWTH_ROWS, FINAL_ROWS = 3000, 20_000
+# Most logs have a few inputs that matter. Where many matter a little, and rows are few, they must share.
+SPARSE = Prior(gain=1.0, linear=3.0, mix=10.0, tail=1.0, price=0.5)
+DENSE = Prior(gain=3.0, linear=5.0, mix=30.0, tail=10.0, price=0.1)
+
+
+def good_enough(least_loss: float) -> float:
+    """A held-out loss up to this counts as just as good as the least."""
+    return 1.02 * least_loss + 0.001
+
+
+@dataclass(frozen=True)
+class Round:
+    """Each fold's bank after some rounds of growth, and their calibrated held-out logits."""
+
+    prior: Prior
+    banks: list[Ramps]
+    sharpness: float
+    held_out: Floats
+    loss: float
+
+
+class Growth:
+    def __init__(
+        self, split: Split, search: Search, rng: np.random.Generator, progress: Callable[[str], None]
+    ) -> None:
+        self._split, self._search, self._rng, self._progress = split, search, rng, progress
+        self._classes = len(split.counts)
+        self._training = split.training(max(GROWTH_ROWS, 20 * self._classes))
+        self._held = [with_ones(split.standardised(rows)) for rows in split.held]
+        self._paths: dict[tuple[Prior, int], list[Likelihood]] = {}
+
+    def round(self, prior: Prior, number: int, folds: int) -> Round:
+        """Of the first `folds` folds. Round 0 is linear."""
+        banks = [self._grown(prior, fold, number) for fold in range(folds)]
+        logits = np.concatenate([it.logits(z) for it, z in zip(banks, self._held, strict=False)])
+        labels, weights = self._split.held_labels[: len(logits)], self._split.held_weights[: len(logits)]
+        factor = sharpness(logits, labels, weights)
+        return Round(prior, banks, factor, factor * logits, brier(softmax(factor * logits), labels, weights))
+
+    def rounds(self, folds: int, patience: int, rival: float = np.inf) -> list[Round]:
+        """Until they stop gaining, or gain too slowly to reach the rival's loss."""
+        path: list[Round] = []
+        while len(path) <= MOST_ROUNDS:
+            path.append(self.round(SPARSE, len(path), folds))
+            least, wait = np.minimum.accumulate([it.loss for it in path]), patience + len(path) // 8
+            if least[-1] < good_enough(0):
+                break
+            if len(path) > wait:
+                before, now = least[-wait - 1], least[-1]
+                if before <= good_enough(now) or now * (now / before) > rival:
+                    break
+        return path
+
+    def fits(self, found: Round, prices: tuple[int, ...]) -> Iterator[Fit]:
+        """The best of the folds' banks, trained on all rows; then thinner versions of it."""
+        split = self._split
+        rows = split.everything(max(FINAL_ROWS * 4 // max(self._classes, 4), 30 * self._classes))
+        whole = self._sample(rows, found.prior)
+
+        def own_loss(point: Likelihood) -> float:
+            return brier(softmax(found.sharpness * point.ramps.logits(whole.z)), split.y[rows], whole.weights)
+
+        starts = (polished(whole, ramps, 3) for ramps in found.banks)
+        point = full = settled(min(starts, key=lambda it: priced(it, found.prior.price)))
+        bank, held_out = as_bank(split, full.ramps, found.sharpness), found.held_out - np.log(split.priors)
+        fit = Fit(bank, 1.0, held_out, bank.values(split.x[split.held_rows]), found.loss)
+        yield fit
+        for price in prices:
+            before, point = point, thinned(point, price)
+            if point is not before:
+                # What thinning loses on the training rows, it is taken to lose on others.
+                loss = found.loss + max(0.0, own_loss(point) - own_loss(full))
+                yield replace(fit, scorer=as_bank(split, point.ramps, found.sharpness), loss=loss)
+
+    def _grown(self, prior: Prior, fold: int, number: int) -> Ramps:
+        path = self._paths.setdefault((prior, fold), [])
+        if not path:
+            start = Ramps.linear(len(self._split.mean), self._classes)
+            path.append(settled(Likelihood(self._sample(self._training[fold], prior), start)))
+        while len(path) <= number:
+            self._progress(f"trying part {len(path)}")
+            path.append(grown(path[-1], self._search, self._rng))
+        return path[number].ramps
+
+    def _sample(self, rows: Ints, prior: Prior) -> LabelledRows:
+        split, y = self._split, self._split.y[rows]
+        targets = (y == np.arange(self._classes)[:, None]) * 1.0
+        return LabelledRows(with_ones(split.standardised(rows)), targets, row_weights(y, split.priors), prior)

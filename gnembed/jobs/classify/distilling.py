@@ -1,0 +1,53 @@
+"""Grows a bank on a teacher's lesson, for as long as new parts are worth their cost."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gnembed.jobs.classify.lesson import Lesson
+from gnembed.jobs.classify.ramp_banks import cost, merit
+from gnembed.jobs.classify.rows import Fit, Split
+from gnembed.jobs.classify.teacher import Teacher
+from gnembed.training.likelihood import Ramps
+from gnembed.training.ramp_growth import MOST_ROUNDS, grown, settled
+from gnembed.training.swarm import Search
+from gnembed.training.thinning import thinned
+
+PATIENCE = 3
+PRICES, BUDGET_PRICES = (2.5, 6), (2.5, 6, 20, 75, 300)  # of a weight, for cheaper versions of a bank
+_NEGLIGIBLE = 3e-4
+
+
+def distilled(
+    split: Split,
+    teacher: Teacher,
+    rng: np.random.Generator,
+    *,
+    thorough: bool,
+    search: Search,
+    progress: Callable[[str], None],
+) -> list[Fit]:
+    """Banks of growing size, and thinner versions of the best of them or, if `thorough`, of all."""
+    lesson, inputs, classes = Lesson(split, teacher, rng), len(split.mean), len(split.counts)
+    points = [settled(lesson.point(Ramps.linear(inputs, classes), inputs * classes))]
+    fits = [lesson.examined(points[0].ramps)]
+
+    def rank(loss: float, fit: Fit) -> float:
+        return loss if thorough else merit(loss, fit.scorer, teacher.loss)
+
+    while True:
+        ranks = [rank(it.loss, it) for it in fits]
+        best = int(np.argmin(ranks))
+        has_stalled = len(fits) - best > PATIENCE + len(fits) // 8
+        could_win = rank(teacher.loss, fits[-1]) < ranks[best] - _NEGLIGIBLE
+        if has_stalled or not could_win or len(fits) > MOST_ROUNDS:
+            break
+        progress(f"placing part {len(fits)}")
+        points.append(grown(lesson.point(points[-1].ramps, cost(fits[-1].scorer)), search, rng))
+        fits.append(lesson.examined(points[-1].ramps))
+    for point in points if thorough else points[best : best + 2]:
+        for price in BUDGET_PRICES if thorough else PRICES:
+            before, point = point, thinned(point, price)
+            if point is not before:
+                fits.append(lesson.examined(point.ramps))
+    return fits

@@ -1,0 +1,48 @@
+"""From the ramps that training moves to the bank that ships, and whether a bank is worth its cost."""
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.jobs.classify.rows import Split
+from gnembed.neuron.scorers import ClassNetworks, RampBank
+from gnembed.training.likelihood import Ramps
+from gnembed.training.thinning import INPUT_COST, PART_COST
+
+_CALL_COST = 3.0
+
+
+def with_ones(z: Floats) -> Floats:
+    """Standardised rows x inputs, as `Ramps` reads them."""
+    return np.vstack([np.ones(len(z)), z.T])
+
+
+def as_bank(split: Split, ramps: Ramps, sharpness: float = 1.0) -> RampBank:
+    """Over inputs in -1..1, and without the working priors."""
+
+    def unstandardised(weights: Floats) -> tuple[Floats, Floats]:
+        gains = np.zeros((len(weights), len(split.varying)))
+        gains[:, split.varying] = weights[:, 1:] / split.deviation
+        return weights[:, 0] - gains[:, split.varying] @ split.mean, gains
+
+    output, width = sharpness * ramps.output, ramps.hidden.shape[1]
+    # Only differences count, so where every class has a weight, one of them can do without.
+    shared = output.all(axis=0)
+    output[:, shared] -= output[np.abs(output[:, shared][:, 1:]).sum(axis=1).argmin(), shared]
+    (offsets, gains), (bias, linear) = map(unstandardised, (ramps.hidden, output[:, :width]))
+    bias = bias - np.log(split.priors)
+    return RampBank(*(it.tolist() for it in (gains, offsets, bias, linear, output[:, width:])))
+
+
+def exchange_rate(least_loss: float) -> float:
+    """The loss that e times the cost must take away."""
+    return 0.004 + 0.1 * least_loss
+
+
+def merit(loss: float, scorer: RampBank | ClassNetworks, least_loss: float) -> float:
+    """The lower the better: the loss, plus a charge for each doubling of the cost."""
+    return loss + exchange_rate(least_loss) * float(np.log(cost(scorer)))
+
+
+def cost(scorer: RampBank | ClassNetworks) -> float:
+    """On the chip, in multiplies' worth."""
+    return float(scorer.multiplies + INPUT_COST * scorer.reads.sum() + PART_COST * scorer.parts + _CALL_COST)

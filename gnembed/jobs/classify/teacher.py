@@ -1,0 +1,81 @@
+"""The teacher: a blend of experts, each weighted by how it does on held-out rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from gnembed.arrays import Floats, Ints
+from gnembed.jobs.classify.rows import Split
+from gnembed.neuron.scorers import softmax
+from gnembed.training.calibration import brier, sharpness
+from gnembed.training.experts import Scorer, kernel_ridge, mixtures
+
+Expert = Callable[[Floats, Ints, Floats, np.random.Generator], Scorer]
+
+MOST_INPUTS = 100  # beyond these, covariances cost too much and distances say too little
+FOLD_ROWS, FINAL_ROWS = 3000, 8000
+DOUBT = 0.4  # of a standard error: an expert that far behind the best has 1/e of its weight
+_LEAST_SHARE = 0.1
+# Each family runs from stiff to supple, and is followed only while that helps.
+_FAMILIES: list[list[Expert]] = [
+    [partial(mixtures, clusters=1, sharing=1000)],
+    [partial(mixtures, clusters=count, sharing=4) for count in (1, 3, 8)],
+    [partial(kernel_ridge, narrowness=it) for it in (0.5, 2, 8, 32)],
+]
+
+
+@dataclass(frozen=True)
+class _Tested:
+    expert: Expert
+    sharpness: float
+    held_out: Floats
+    loss: float
+
+
+def standard_error(loss: float, rows: int) -> float:
+    """Roughly, of a Brier score."""
+    return float(np.sqrt((loss + 1 / rows) / rows))
+
+
+class Teacher:
+    """`held_out` is held rows x classes of probabilities, and `loss` their Brier score."""
+
+    def __init__(self, split: Split, rng: np.random.Generator) -> None:
+        self._split, self._rng = split, rng
+        self._training = split.training(max(FOLD_ROWS, 20 * len(split.counts)))
+        tested: list[_Tested] = []
+        for family in _FAMILIES:
+            for rank, expert in enumerate(family):
+                tested.append(self._tested(expert))
+                if rank and tested[-1].loss > tested[-2].loss:
+                    break
+        losses = np.array([it.loss for it in tested])
+        odds = np.exp((losses.min() - losses) / (DOUBT * standard_error(losses.min(), len(split.held_rows))))
+        self._members = [it for it, own in zip(tested, odds, strict=True) if own > _LEAST_SHARE]
+        self._shares = odds[odds > _LEAST_SHARE] / odds[odds > _LEAST_SHARE].sum()
+        self.held_out = np.tensordot(self._shares, [it.held_out for it in self._members], 1)
+        self.loss = brier(self.held_out, split.held_labels, split.held_weights)
+
+    def chances(self, z: Floats) -> Floats:
+        """Rows x classes, from standardised rows x inputs, by experts that have seen all rows."""
+        members = zip(self._shares, self._members, self._scorers, strict=True)
+        return np.asarray(sum(share * softmax(it.sharpness * scorer(z)) for share, it, scorer in members))
+
+    @cached_property
+    def _scorers(self) -> list[Scorer]:
+        rows = self._split.everything(FINAL_ROWS)
+        return [self._fitted(it.expert, rows) for it in self._members]
+
+    def _fitted(self, expert: Expert, rows: Ints) -> Scorer:
+        split = self._split
+        return expert(split.standardised(rows), split.y[rows], split.priors, self._rng)
+
+    def _tested(self, expert: Expert) -> _Tested:
+        split = self._split
+        folds = zip(self._training, split.held, strict=True)
+        logits = np.vstack([self._fitted(expert, rows)(split.standardised(held)) for rows, held in folds])
+        factor = sharpness(logits, split.held_labels, split.held_weights)
+        chances = softmax(factor * logits)
+        return _Tested(expert, factor, chances, brier(chances, split.held_labels, split.held_weights))
