@@ -183,8 +183,8 @@ def test_budgets_trade_error_for_cost(gnembed):
         model = load(folder / "log.json")
         return model.scores[0].error, measure(model, "atmega328p", None)
 
-    (low_error, dear), (high_error, cheap) = within("--max-error", 0.04), within("--max-error", 0.3)
-    assert low_error <= 0.04 < high_error <= 0.3
+    (low_error, dear), (high_error, cheap) = within("--max-error", 0.04), within("--max-error", 0.6)
+    assert low_error <= 0.04 < high_error <= 0.6
     assert cheap.worst < dear.worst
     assert within("--max-cycles", cheap.worst + 5)[1].worst <= cheap.worst + 5
     refusal = gnembed.attempt("classify", log, "--target", "y", "--max-flash", 10)

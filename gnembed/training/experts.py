@@ -39,7 +39,7 @@ def _clustered(x: Floats, count: int, rng: np.random.Generator) -> Floats:
         members = (distances(x, centres).argmin(axis=1) == np.arange(len(centres))[:, None]) * 1.0
         members = members[members.any(axis=1)]
         centres = members @ x / members.sum(axis=1, keepdims=True)
-    return members
+    return np.asarray(members)
 
 
 class _Clusters:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from gnembed.jobs.classify.lesson import Lesson
-from gnembed.jobs.classify.ramp_banks import cost, merit
+from gnembed.jobs.classify.ramp_banks import cost, exchange_rate, merit
 from gnembed.jobs.classify.rows import Fit, Split
 from gnembed.jobs.classify.teacher import Teacher
 from gnembed.training.likelihood import Ramps
@@ -33,7 +33,7 @@ def distilled(
     fits = [lesson.examined(points[0].ramps)]
 
     def rank(loss: float, fit: Fit) -> float:
-        return loss if thorough else merit(loss, fit.scorer, teacher.loss)
+        return loss if thorough else merit(loss, fit.scorer, exchange_rate(teacher.loss))
 
     while True:
         ranks = [rank(it.loss, it) for it in fits]

@@ -35,6 +35,7 @@ _NEGLIGIBLE_LOSS = 1e-4
 _USEFUL_LEAD_ERROR = 1.0  # nats: `confidence` and `scores` get the bits to stay within this, if they can
 _WILD_SHARE = 0.01
 _FITS_SHOWN = 6
+_NETWORKS_RATE = 0.002  # the 2015 methods are chosen for their accuracy, not for their cost
 _WIDER_COST = 0.4  # the log of what wider arithmetic multiplies the cost by
 
 
@@ -108,8 +109,9 @@ class _Classification:
         least = min(fit.loss for fit in fits.offered)
         if self.options.has_budget:
             return Shortlist([it for fit in _front(fits.offered) for it in self._every_form(fit)], least)
-        best = min(fits.offered, key=lambda it: merit(it.loss, it.scorer, least))
-        candidates = self._cheapest_forms(best, _WIDER_COST * exchange_rate(least))
+        rate = exchange_rate(least) if self.options.method == "bank" else _NETWORKS_RATE
+        best = min(fits.offered, key=lambda it: merit(it.loss, it.scorer, rate))
+        candidates = self._cheapest_forms(best, _WIDER_COST * rate)
 
         def others() -> list[Candidate]:
             rest = [it for it in _front(fits.offered + fits.poorer()) if it is not best]

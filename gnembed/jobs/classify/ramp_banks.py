@@ -38,9 +38,9 @@ def exchange_rate(least_loss: float) -> float:
     return 0.004 + 0.1 * least_loss
 
 
-def merit(loss: float, scorer: RampBank | ClassNetworks, least_loss: float) -> float:
+def merit(loss: float, scorer: RampBank | ClassNetworks, rate: float) -> float:
     """The lower the better: the loss, plus a charge for each doubling of the cost."""
-    return loss + exchange_rate(least_loss) * float(np.log(cost(scorer)))
+    return loss + rate * float(np.log(cost(scorer)))
 
 
 def cost(scorer: RampBank | ClassNetworks) -> float:
