@@ -174,7 +174,8 @@ def test_inputs_that_tell_nothing_give_the_commonest_class(tmp_path):
 
 def test_budgets_trade_error_for_cost(gnembed):
     require("atmega328p")
-    x, y = rings(noise=0.15)
+    x = np.random.default_rng(0).uniform(-1, 1, (300, 2))
+    y = (np.hypot(*x.T) < 0.6).astype(int)
     log = write_log("log.csv", {"a": x[:, 0].round(2), "b": x[:, 1].round(2), "y": y})
 
     def within(*budget):
@@ -183,8 +184,8 @@ def test_budgets_trade_error_for_cost(gnembed):
         model = load(folder / "log.json")
         return model.scores[0].error, measure(model, "atmega328p", None)
 
-    (low_error, dear), (high_error, cheap) = within("--max-error", 0.04), within("--max-error", 0.6)
-    assert low_error <= 0.04 < high_error <= 0.6
+    (low_error, dear), (high_error, cheap) = within("--max-error", 0.04), within("--max-error", 0.3)
+    assert low_error <= 0.04 < high_error <= 0.3
     assert cheap.worst < dear.worst
     assert within("--max-cycles", cheap.worst + 5)[1].worst <= cheap.worst + 5
     refusal = gnembed.attempt("classify", log, "--target", "y", "--max-flash", 10)

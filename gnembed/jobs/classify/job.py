@@ -222,7 +222,9 @@ class _Classification:
 def _front(fits: list[Fit]) -> list[Fit]:
     """From the cheapest, those that beat every cheaper one."""
     front: list[Fit] = []
-    for fit in sorted(fits, key=lambda it: (cost(it.scorer), it.loss)):
+    # A constant answer meets any budget, and is no classifier.
+    useful = [it for it in fits if it.scorer.multiplies] or fits
+    for fit in sorted(useful, key=lambda it: (cost(it.scorer), it.loss)):
         if not front or fit.loss < front[-1].loss - _NEGLIGIBLE_LOSS:
             front.append(fit)
     return front
