@@ -21,8 +21,8 @@ def edited(name, place, change):
     return forge(content, Path("model.json"))
 
 
-def widened(steps):
-    return [*steps, {"op": "constant", "values": [0] * 100_000}]
+def widened(steps, lanes=2000):
+    return [*steps, {"op": "constant", "values": [0] * lanes}]
 
 
 FINDINGS = [
@@ -38,6 +38,7 @@ FINDINGS = [
     ("surface", "inputs.0.name", "heat", "twice"),
     ("curve_table", "inputs.0.low", 2**20, "range"),
     ("curve_table", "program.steps", widened, "lanes"),
+    ("curve_table", "program.steps", lambda steps: widened(steps + steps[-1:] * 4000, 1024), "lanes"),
     ("curve_neuron", "neuron.bank.parts", lambda parts: parts[:1] * 4097, "parts"),
     ("curve_neuron", "neuron.bank.parts.0.activation", HOSTILE, "damaged"),
     ("curve_table", "options.chip", [], "damaged"),

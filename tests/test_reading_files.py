@@ -295,6 +295,12 @@ def workbook(**sheets):
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
+def test_a_stray_cell_far_from_the_table_is_named_as_the_cause(read, monkeypatch):
+    monkeypatch.setattr("gnembed.reading.workbook.MAX_CELLS", 1000)
+    with pytest.raises(InputError, match="stray cells"):
+        read(workbook(Log=[NAMES, *ROWS, *[[]] * 50, [1] * 50]))
+
+
 def test_a_workbook_is_read_from_its_fullest_sheet(read):
     table = read(workbook(About=[["Version", 2]], Log=[["Bath run"], [], NAMES, *ROWS, [1.234, "2,5"]]))
     assert names(table) == NAMES

@@ -53,6 +53,7 @@ WAYS = {
     "macOS": lambda text: unicodedata.normalize("NFD", text).replace("\n", "\r").rstrip().encode(),
     "all in quotes": lambda text: re.sub("[^,\n]+", r'"\g<0>"', text).encode(),
     "padded": lambda text: (text.replace("\n", ",,\n") + ",,,,,,,\n" * 3).encode(),
+    "with a spacer row": lambda text: text.replace("\n2024-03-02", "\n,,,,,\n2024-03-02", 1).encode(),
     "with a title and a total": lambda text: f"Bath 2,,,,,\n,,,,,\n{text}Total,48000,525,535,540,\n".encode(),
 }
 

@@ -16,7 +16,7 @@ from gnembed.model.node import Node
 from gnembed.model.schema import Model
 
 # Several times what the largest job writes.
-MOST_PARTS, MOST_STEPS, MOST_LANES = 4096, 200_000, 1024
+MOST_PARTS, MOST_STEPS, MOST_LANES, MOST_WORDS = 4096, 200_000, 1024, 4_000_000
 _JOBS = {Curve: "regress", Density: "density", Classifier: "classify", Node: "fuse"}
 
 Findings = Iterator[tuple[bool, str]]
@@ -66,7 +66,7 @@ def _of_program(model: Model) -> Findings:
     program, input_types = model.program, dict(enumerate(model.input_types.values()))
     for op in program.steps:
         lanes = len(op.values if isinstance(op, ops.Constant) else op.args)
-        yield lanes <= MOST_LANES, f"a value has over {MOST_LANES:,} lanes"
+        yield lanes <= min(MOST_LANES, MOST_WORDS / len(program.steps)), "a value has too many lanes"
         if isinstance(op, ops.Input):
             yield op.ctype == input_types.get(op.index), "the program's inputs are not the fields"
     ranges = analyse(program)

@@ -24,8 +24,8 @@ _composed = partial(unicodedata.normalize, "NFC")
 def read_table(paths: Sequence[str], missing: Codes | None = None, *, keeps_padding: bool = False) -> Table:
     """Read files as one table; "-" is standard input. Without `missing`, missing-value codes are detected.
 
-    Padding is the lines of bare separators that a spreadsheet leaves below a table. In a table of numbers
-    alone they may be rows of gaps, and `keeps_padding` takes them so.
+    Padding is the lines of bare separators that a spreadsheet leaves below a table. Without time
+    stamps they may be rows of gaps, and `keeps_padding` takes them so.
     """
     files = [read_rows(find_layout(load(path)), keeps_padding) for path in paths]
     matched, notes = match_columns(files)

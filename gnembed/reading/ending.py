@@ -1,4 +1,4 @@
-"""Lines at the end of a table that look like rows and are none: totals, padding, and a line cut short."""
+"""Lines that look like rows and are none: totals, padding, and a last line cut short."""
 
 import re
 from itertools import pairwise, takewhile
@@ -33,13 +33,16 @@ def footer_lines(layout: Layout) -> list[int]:
     return [line for line, word in footer.items() if not any(word in row for row in above)]
 
 
-def padding_lines(layout: Layout) -> list[int]:
-    """The last lines, where they hold only separators."""
-    lines, marks = layout.source.lines, layout.shape.separator + ' "'
-    last_first = range(len(lines) - 1, layout.header.start, -1)
+def padding_lines(layout: Layout, keeps_doubtful: bool) -> list[int]:
+    """Lines of bare separators that are no rows. A logger writes its time even where every sensor fails."""
+    lines, shape, marks = layout.source.lines, layout.shape, layout.shape.separator + ' "'
+    last_first = range(len(lines) - 1, layout.header.start - 1, -1)
+    if Kind.STAMP in shape.kinds:
+        return [index for index in last_first if not lines[index].strip(marks)]
     bare = list(takewhile(lambda index: not lines[index].strip(marks), last_first))
     # In one column, `""` is how a gap is written; and a lone line without its end may be a row cut short.
-    return bare if layout.shape.width > 1 and len(bare) > layout.source.is_open_ended else []
+    are_rows = keeps_doubtful or shape.width == 1 or len(bare) <= layout.source.is_open_ended
+    return [] if are_rows else bare
 
 
 def is_cut_short(layout: Layout) -> bool:

@@ -51,9 +51,7 @@ def read_rows(layout: Layout, keeps_padding: bool) -> Rows:
     values, is_text = _convert(layout, blocks, surveys)
     is_row[_strays(layout, values, is_text)] = False
     reasons = {"totals": footer_lines(layout), "cut short": [len(source.lines) - 1] * is_cut_short(layout)}
-    # A logger writes its time and labels even where every sensor fails.
-    may_be_rows = all(found.kind in (Kind.NUMBER, Kind.GAP) for found in surveys)
-    padding = [] if keeps_padding and may_be_rows else padding_lines(layout)
+    padding = padding_lines(layout, keeps_padding)
     for indices in [*reasons.values(), padding]:
         is_row[np.array(indices, int) - header.start] = False
     if not any(survey.kind is Kind.NUMBER for survey in surveys) or not is_row.any():

@@ -61,7 +61,7 @@ def sections(trained: Trained) -> list[Section]:
         f"Each point is a way to write the C, with its held-out error. Costs are estimates for {chip.name}."
     )
     if len(choices) == 1:
-        about += " No other is of use and clearly cheaper, or clearly more accurate."
+        about += " Another size would save little or gain little."
     return [Section("Error against cost", about, blocks)]
 
 

@@ -40,7 +40,7 @@ def shortfall(score: Score) -> str | None:
 
 def sized(trained: "Trained") -> str:
     size, chip = trained.size, CHIPS[trained.model.options.chip]
-    cost = f"{size.flash} bytes and {size.ticks} {chip.unit} on {chip.name}"
+    cost = f"{size.flash:,} bytes and {size.ticks:,} {chip.unit} on {chip.name}"
     return f"{cost}, {'measured' if size.is_measured else 'an estimate. To measure:'}"
 
 
