@@ -49,6 +49,11 @@ def _table_read(value, rng):
     return position.then(ops.Interpolate(table=tuple(entries.tolist()), bits=bits))
 
 
+def _blended(left, right, position, rng):
+    blend = ops.Blend(bits=int(rng.choice([8, 16])))
+    return left.window(0, 65535).then(blend, right.window(0, 65535), position.window(0, 2**24))
+
+
 def _step(builder, values, rng):
     def pick():
         return _narrowed(values[rng.integers(len(values))], rng)
@@ -73,8 +78,9 @@ def _step(builder, values, rng):
         lambda: builder.gather([pick().lane(0) for _ in range(LANES)], "gathered"),
         lambda: _table_read(first, rng),
         lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
+        lambda: _blended(first, pick(), pick(), rng),
     ]
-    shares = np.array([5, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 3])
+    shares = np.array([5, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 3, 1])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 

@@ -129,6 +129,10 @@ def _typed_expression(
         case ops.Window():
             test = RangeTest(op, operands[0])
             return f"{test.offset} > {op.high - op.low}u ? ({test.edge}) : {test.offset}", None
+        case ops.Blend():
+            left, right = (it.converted("uint16_t") for it in operands[:2])
+            fraction = f"(uint{op.bits}_t){operands[2].text}"
+            return f"gn_blend_{op.bits}({left}, {right}, {fraction})", "uint16_t"
         case ops.TableOp():
             return _table_read(op, operands[0], table)
     raise NotImplementedError(op)

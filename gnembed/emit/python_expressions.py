@@ -65,6 +65,10 @@ def expression(op: ops.Op, operands: list[Term]) -> str:
             return f"1 if {texts[0]} == {texts[1]} else 0"
         case ops.Select():
             return f"{texts[1]} if {texts[0]} else {texts[2]}"
+        case ops.Blend():
+            rise = Term(f"({texts[1]} - {texts[0]})", max(operands[0].size, operands[1].size))
+            part = product(rise, operands[2].split(op.bits)[1], shift=op.bits, addend=1 << op.bits - 1)
+            return f"{texts[0]} + ({part})"
         case ops.Gather():
             return f"({', '.join(texts)})"
         case ops.Lane():

@@ -59,6 +59,11 @@ class Layout:
     def entries(self) -> int:
         return (self.starts[-1] if self.starts else self.regions) + (self.bits > 0)
 
+    @property
+    def multiplies(self) -> int:
+        """Of bytes by words in a read, roughly: a measure of its time."""
+        return self.cell_bits // 8 + (self.shift == 16) + (1 + self.bits // 16 if self.starts else 0)
+
     def position(self, offset: Value, name: str) -> Value:
         position = offset.times(self.factor, self.shift)
         if self.starts:
@@ -82,10 +87,14 @@ Rung = tuple[Layout, float]
 
 
 class LayoutSearch:
-    """Estimates, from samples of a function, the squared error that each layout would leave."""
+    """Estimates, from samples of a function, the squared error that each layout would leave.
+
+    `values` may hold several functions, a row each, that are to share the layout.
+    """
 
     def __init__(self, offsets: Ints, values: Floats, weights: Floats, *, worst: bool) -> None:
-        self._span, self._offsets, self._values = int(offsets[-1]), offsets.astype(np.float64), values
+        self._span, self._offsets = int(offsets[-1]), offsets.astype(np.float64)
+        self._values = np.atleast_2d(values)
         self._mass = np.cumsum(weights) / weights.sum()
         self._worst = worst
         self._even_errors: dict[Layout, float] = {}
@@ -146,17 +155,17 @@ class LayoutSearch:
         if layout.width <= 1:
             return np.zeros(layout.regions)
         edges = np.minimum(np.arange(layout.regions * cells + 1) * (layout.width / cells), self._span)
-        at_edges = np.interp(edges, self._offsets, self._values)
-        rises = np.diff(at_edges)
-        probed = np.interp(edges[:-1] + _PROBES * np.diff(edges), self._offsets, self._values)
-        bend = (probed - at_edges[:-1] - _PROBES * rises) ** 2
+        points = np.vstack([edges[:-1], edges[1:], edges[:-1] + _PROBES * np.diff(edges)])
+        found = np.array([np.interp(points, self._offsets, it) for it in self._values])
+        rises = found[:, 1] - found[:, 0]
+        bend = (found[:, 2:] - found[:, :1] - _PROBES * rises[:, None]) ** 2
         # A position that has dropped bits of the input climbs in stairs.
         stair = max((layout.shift > 0) * cells / 2**layout.bits, (cell_bits < layout.bits) / 2**cell_bits)
         if self._worst:
-            errors = _WORST_FIT_GAIN * bend.max(axis=0) + (rises * stair) ** 2 / 4
+            errors = _WORST_FIT_GAIN * bend.max(axis=(0, 1)) + (rises**2).max(axis=0) * stair**2 / 4
             return np.asarray(errors.reshape(-1, cells).max(axis=1))
         mass = np.diff(np.interp(edges, self._offsets, self._mass))
-        errors = mass * (_FIT_GAIN * bend.mean(axis=0) + (rises * stair) ** 2 / 12)
+        errors = mass * (_FIT_GAIN * bend.mean(axis=(0, 1)) + (rises**2).mean(axis=0) * stair**2 / 12)
         return np.asarray(errors.reshape(-1, cells).sum(axis=1))
 
 

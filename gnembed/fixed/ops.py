@@ -258,14 +258,17 @@ class TableOp(Op, frozen=True):
             raise ProgramError(f"{self.name} can read outside its table")
 
 
+def _between(start: Ints, rise: Ints, fraction: Ints, bits: int) -> Ints:
+    return start + ((rise * fraction + ((1 << bits) >> 1)) >> bits)
+
+
 class Interpolate(TableOp, frozen=True):
     """The straight line between two entries, rounded to the nearest, halves up."""
 
     def evaluate(self, *args: Ints) -> Ints:
         if not self.bits:
             return np.array(self.table, np.int64)[args[0]]
-        entry, rise, fraction = self.cell(args[0])
-        return entry + ((rise * fraction + ((1 << self.bits) >> 1)) >> self.bits)
+        return _between(*self.cell(args[0]), self.bits)
 
     def bounds(self, *args: Range) -> Range:
         self.check_position(args[0])
@@ -290,6 +293,26 @@ class Spread(TableOp, frozen=True):
         return super().bounds(*args)
 
 
+class Blend(Op, frozen=True):
+    """The straight line from the first operand to the second, rounded as Interpolate is.
+
+    The fraction is the low `bits` bits of the third.
+    """
+
+    arity = 3
+    bits: Literal[8, 16]
+
+    def evaluate(self, *args: Ints) -> Ints:
+        fraction = args[2] & ((1 << self.bits) - 1)
+        return _between(args[0], args[1] - args[0], fraction, self.bits)
+
+    def bounds(self, *args: Range) -> Range:
+        left, right, position = args
+        if not (left.fits("uint16_t") and right.fits("uint16_t")) or position.low < 0:
+            raise ProgramError(f"{self.name} needs unsigned operands, and ends of 16 bits")
+        return Range.around(left.lows + 0 * position.lows, left.highs, right.lows, right.highs)
+
+
 AnyOp = (
     Input
     | Constant
@@ -310,4 +333,5 @@ AnyOp = (
     | Lane
     | Interpolate
     | Spread
+    | Blend
 )

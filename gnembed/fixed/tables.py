@@ -16,7 +16,7 @@ from gnembed.fixed.ranges import LIMITS, narrowest, size_of
 _MOST_SAMPLES = 1 << 16
 _POINTS_AT_ONCE = 1 << 16
 # What 16 bits hold, less room for the fit to overshoot.
-_SHORT = 64_000
+SHORT_SPAN = 64_000
 _BYTE_SHIFTS: tuple[Bits, ...] = (0, 8)
 
 Sampled = Callable[[Ints], Floats]
@@ -38,14 +38,14 @@ class Ramp:
     @classmethod
     def under(cls, offsets: Ints, values: Floats, direction: int) -> "Ramp | None":
         """For a monotone function it is nowhere steeper, so that what is left is monotone too."""
-        if np.ptp(values) <= _SHORT:
+        if np.ptp(values) <= SHORT_SPAN:
             return None
         slope = (values[-1] - values[0]) / offsets[-1]
         if direction:
             slope = direction * max(0.0, (direction * np.diff(values) / np.diff(offsets)).min())
         for shift in _BYTE_SHIFTS:
             ramp = cls(int(np.clip(slope * 2**shift, -255, 255)) if shift else int(slope), shift)
-            if abs(ramp.factor) * offsets[-1] < 2**31 and np.ptp(values - ramp.at(offsets)) <= _SHORT:
+            if abs(ramp.factor) * offsets[-1] < 2**31 and np.ptp(values - ramp.at(offsets)) <= SHORT_SPAN:
                 return ramp
         return None
 

@@ -14,6 +14,45 @@ _COARSE_BITS = 22
 
 
 @dataclass(frozen=True)
+class Axis:
+    """An input's steps `low..high`, as the offsets that a table is read at."""
+
+    input: Input
+    low: int
+    high: int
+
+    @property
+    def _dropped_bits(self) -> int:
+        is_wide = self.input.high - self.input.low >= EXHAUSTIVE_LIMIT
+        return (self.high - self.low).bit_length() - _COARSE_BITS if is_wide else 0
+
+    @property
+    def last(self) -> int:
+        return (self.high - self.low) >> self._dropped_bits
+
+    @property
+    def step(self) -> float:
+        """From one offset to the next, in the file's units."""
+        return (1 << self._dropped_bits) / self.input.scale
+
+    @property
+    def unseen(self) -> float:
+        """The furthest that an input lies from its offset's reading."""
+        return ((1 << self._dropped_bits) - 1) / 2 / self.input.scale
+
+    def readings(self, offsets: Ints) -> Floats:
+        """The middle of the inputs that share each offset."""
+        words: Floats = self.low + (offsets + 0.5) * (1 << self._dropped_bits) - 0.5
+        return words / self.input.scale
+
+    def offset(self, reading: Value) -> Value:
+        held = reading.window(self.low, self.high).named(
+            f"{self.input.name}_offset", f"from {self.low}, held"
+        )
+        return held >> self._dropped_bits
+
+
+@dataclass(frozen=True)
 class OneInputFunction:
     """An output as a function of the input's steps `low..high`, both in the file's units.
 
@@ -28,21 +67,13 @@ class OneInputFunction:
     high: int
 
     @property
-    def _dropped_bits(self) -> int:
-        is_wide = self.input.high - self.input.low >= EXHAUSTIVE_LIMIT
-        return (self.high - self.low).bit_length() - _COARSE_BITS if is_wide else 0
-
-    @property
-    def _last(self) -> int:
-        return (self.high - self.low) >> self._dropped_bits
-
-    def _readings(self, offsets: Ints) -> Floats:
-        """The middle of the inputs that share each offset."""
-        words: Floats = self.low + (offsets + 0.5) * (1 << self._dropped_bits) - 0.5
-        return words / self.input.scale
+    def _axis(self) -> Axis:
+        return Axis(self.input, self.low, self.high)
 
     def _in_steps(self, offsets: Ints) -> Floats:
-        return (self.function(self._readings(offsets)) * self.output.scale).clip(*LIMITS[self.output.ctype])
+        return (self.function(self._axis.readings(offsets)) * self.output.scale).clip(
+            *LIMITS[self.output.ctype]
+        )
 
     def tabulator(
         self,
@@ -56,21 +87,18 @@ class OneInputFunction:
         return Tabulator(
             self._in_steps,
             0,
-            self._last,
-            weight=None if weight is None else lambda offsets: weight(self._readings(offsets)),
+            self._axis.last,
+            weight=None if weight is None else lambda offsets: weight(self._axis.readings(offsets)),
             worst=worst,
             direction=direction,
             limits=limits or LIMITS[self.output.ctype],
         )
 
     def read(self, table: Table, reading: Value) -> Value:
-        offset = reading.window(self.low, self.high).named(
-            f"{self.input.name}_offset", f"from {self.low}, held"
-        )
-        return table.read(offset >> self._dropped_bits, self.output.name)
+        return table.read(self._axis.offset(reading), self.output.name)
 
     def bound(self, table: Table) -> float:
         """On the table's distance from the function, in the file's units."""
-        unseen = (2**self._dropped_bits - 1) / 2 / self.input.scale
-        seen = table.worst_error(self._in_steps, 0, self._last) / self.output.scale
+        unseen = self._axis.unseen
+        seen = table.worst_error(self._in_steps, 0, self._axis.last) / self.output.scale
         return seen + (self.max_slope * unseen if unseen else 0)

@@ -16,9 +16,10 @@ def normalised(x: Floats, low: Floats, high: Floats) -> Floats:
 
 
 def _part_bounds(part: Part, by: int) -> tuple[float, float, float]:
-    """On the size of a part and its first two derivatives, where the inputs other than `by` are zero."""
+    """On the size of a part where only the input `by` varies, and on its first two derivatives by that."""
     activation = ACTIVATIONS["gaussian" if part.aggregation == "squares" else part.activation]
-    others = np.delete(part.offsets, by).prod() if part.aggregation == "product" else 1.0
+    factors = np.abs(part.gains) + np.abs(part.offsets)
+    others = np.delete(factors, by).prod() if part.aggregation == "product" else 1.0
     gain, middle = abs(float(part.gains[by] * others)), float(part.value(np.zeros((1, len(part.gains))))[0])
     steepest = activation.max_slope * gain
     return abs(middle) + steepest, steepest, activation.max_curvature * gain**2
@@ -34,6 +35,15 @@ class Curve(Struct, frozen=True, tag="curve"):
     @property
     def parts(self) -> int:
         return len(self.bank.parts)
+
+    @property
+    def middle(self) -> Floats:
+        return np.asarray(np.add(self.low, self.high) / 2)
+
+    def source_of(self, source: int) -> tuple[int, int | None]:
+        """The target that an output is about, and for a slope the input that it is by."""
+        targets = len(self.bank.bias)
+        return (source, None) if source < targets else divmod(source - targets, len(self.low))
 
     def input_gains(self) -> Floats:
         """The change in the bank's input for each of the file's units."""

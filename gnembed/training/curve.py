@@ -64,6 +64,9 @@ class Curve:
         self._share = (np.linspace(0, 1, len(self._x)) + (self._x - self._x[0]) / np.ptp(self._x)) / 2
         self.kinds: Sequence[int] = (SUM, PRODUCT) if signs is None else (SUM,)
 
+    def start(self) -> Parts:
+        return Parts.none(1)
+
     def problem(self, parts: Parts) -> tuple[Problem, float]:
         points = len(self._x)
         residuals = Solution(self._problem, parts, np.zeros(2 * len(parts))).residuals

@@ -22,6 +22,9 @@ class Sample(Protocol):
     kinds: Sequence[int]
     new_kind_cost: float  # the share of the loss that a kind not yet in the bank has to win in addition
 
+    def start(self) -> Parts:
+        """No parts yet."""
+
     def problem(self, parts: Parts) -> tuple[Problem, float]:
         """The problem, weighted for the noise that these parts leave, and that noise's variance."""
 

@@ -80,7 +80,7 @@ class Solution:
         """For the parts' parameters, with the output weights following them (variable projection)."""
         tangents = self.parts.tangents(self.problem.x)
         tangents *= self.problem.root_weights
-        mix = self.mix.repeat(2 * len(self.problem.x), axis=0)
+        mix = self.mix.repeat(2 * self.parts.gains.shape[1], axis=0)
         # A weight that its sign holds at zero cannot follow.
         follows = self.weights.any(axis=1)
         overlap = (self._design @ tangents.T)[follows]

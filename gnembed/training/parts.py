@@ -42,12 +42,14 @@ class Parts:
     """A term is `gain * (x - anchor) + offset`; all three are parts x inputs, and `x` is inputs x rows.
 
     The anchor is not trained. Near the part, it keeps gain and offset from standing in for each other.
+    With `axes`, of the same shape, a sum part has terms only for the inputs that it numbers.
     """
 
     kinds: Ints
     anchors: Floats
     gains: Floats
     offsets: Floats
+    axes: Ints | None = None
 
     @classmethod
     def none(cls, inputs: int) -> Self:
@@ -62,6 +64,7 @@ class Parts:
             np.concatenate([self.anchors, other.anchors]),
             np.concatenate([self.gains, other.gains]),
             np.concatenate([self.offsets, other.offsets]),
+            None if self.axes is None or other.axes is None else np.concatenate([self.axes, other.axes]),
         )
 
     @property
@@ -71,7 +74,7 @@ class Parts:
 
     def with_parameters(self, parameters: Floats) -> "Parts":
         gains, offsets = parameters.reshape(len(self), 2, self.gains.shape[1]).swapaxes(0, 1)
-        return Parts(self.kinds, self.anchors, gains, offsets)
+        return Parts(self.kinds, self.anchors, gains, offsets, self.axes)
 
     def anchored_at(self, anchors: Floats) -> Self:
         """The same functions, written about other anchors."""
@@ -81,7 +84,7 @@ class Parts:
         """Parts x rows."""
         values = np.empty((len(self), x.shape[1]))
         for kind, chosen in self._groups:
-            if kind == SUM:
+            if kind == SUM and self.axes is None:
                 nets = self.gains[chosen] @ x + self._intercepts[chosen].sum(axis=1, keepdims=True)
             else:
                 nets = _nets(kind, self._terms(chosen, x))
@@ -90,20 +93,38 @@ class Parts:
 
     def tangents(self, x: Floats) -> Floats:
         """Parameters x rows: the derivative of each part's value by each of its parameters."""
-        tangents = np.empty((len(self), 2, *x.shape))
+        tangents = np.empty((len(self), 2, self.gains.shape[1], x.shape[1]))
         for kind, chosen in self._groups:
             terms = self._terms(chosen, x)
             slopes = ACTIVATIONS[KINDS[kind][1]].slope(_nets(kind, terms))
             tangents[chosen, 1] = slopes[:, None] * _net_slopes(kind, terms)
-        np.multiply(tangents[:, 1], x - self.anchors[:, :, None], out=tangents[:, 0])
+        np.multiply(tangents[:, 1], self._read(slice(None), x) - self.anchors[:, :, None], out=tangents[:, 0])
         return tangents.reshape(-1, x.shape[1])
+
+    def without_inputs(self, kept: Bools) -> "Parts":
+        """Over the kept inputs, with the others fixed at their anchors."""
+        if self.axes is not None:
+            left = kept[self.axes].any(axis=1)
+            axes = np.maximum(kept.cumsum()[self.axes[left]] - 1, 0)
+            gains = (self.gains * kept[self.axes])[left]
+            return Parts(self.kinds[left], self.anchors[left], gains, self.offsets[left], axes)
+        gains, offsets = self.gains[:, kept], self.offsets[:, kept]
+        summed, multiplied = self.kinds == SUM, self.kinds == PRODUCT
+        offsets[summed, 0] += self.offsets[summed][:, ~kept].sum(axis=1)
+        factors = self.offsets[multiplied][:, ~kept].prod(axis=1)
+        gains[multiplied, 0] *= factors
+        offsets[multiplied, 0] *= factors
+        return Parts(self.kinds, self.anchors[:, kept], gains, offsets)
 
     def for_bank(self, used: Bools) -> list[Part]:
         """As parts over a wider set of inputs, of which these parts read those marked in `used`."""
         parts = []
-        for kind, own_gains, own_offsets in zip(self.kinds, self.gains, self._intercepts, strict=True):
-            gains, offsets = np.zeros(len(used)), np.full(len(used), float(kind == PRODUCT))
-            gains[used], offsets[used] = own_gains, own_offsets
+        for number, kind in enumerate(self.kinds):
+            read = np.flatnonzero(used)[slice(None) if self.axes is None else self.axes[number]]
+            gains, offsets = (
+                np.bincount(read, it[number], len(used)) for it in (self.gains, self._intercepts)
+            )
+            offsets[~used] = kind == PRODUCT
             aggregation, activation = KINDS[kind]
             parts.append(Part(aggregation, activation, gains.tolist(), offsets.tolist()))
         return parts
@@ -116,7 +137,10 @@ class Parts:
     def _intercepts(self) -> Floats:
         return self.offsets - self.gains * self.anchors
 
+    def _read(self, chosen: Bools | slice, x: Floats) -> Floats:
+        return x if self.axes is None else x[self.axes[chosen]]
+
     def _terms(self, chosen: Bools, x: Floats) -> Floats:
-        terms = self.gains[chosen, :, None] * x
+        terms = self.gains[chosen, :, None] * self._read(chosen, x)
         terms += self._intercepts[chosen, :, None]
         return terms

@@ -29,6 +29,9 @@ class Surface:
         self._middle = x.mean(axis=1)
         self._span = max(float(np.ptp(y, axis=1).max()), 1.0)
 
+    def start(self) -> Parts:
+        return Parts.none(len(self._middle))
+
     def problem(self, parts: Parts) -> tuple[Problem, float]:
         rows = self._problem.x.shape[1]
         residuals = Solution(self._problem, parts, np.zeros(parts.parameters.size)).residuals
@@ -36,7 +39,9 @@ class Surface:
         # Huber's weights: a row counts as no further off than four deviations of the rest.
         variance = clipped_mean(squares)
         weights = np.sqrt(np.minimum(1, 16 * variance / squares))
-        noise = noise_variance(variance * rows, rows, (len(parts) + 1) * (len(self._middle) + 2))
+        noise = noise_variance(
+            variance * rows, rows, len(self._middle) + 2 + len(parts) * (parts.gains.shape[1] + 2)
+        )
         ridge = self._problem.ridge + noise * (1 + WEIGHT_COST * rows) / self._span**2
         return replace(self._problem, root_weights=np.sqrt(weights), ridge=ridge), noise
 
@@ -74,17 +79,9 @@ class Surface:
 
 def _without(solution: Solution, kept: Bools) -> Solution:
     """Solved again with the other inputs fixed at their anchors."""
-    parts = solution.parts
-    gains, offsets = parts.gains[:, kept], parts.offsets[:, kept]
-    summed, multiplied = parts.kinds == SUM, parts.kinds == PRODUCT
-    offsets[summed, 0] += parts.offsets[summed][:, ~kept].sum(axis=1)
-    factors = parts.offsets[multiplied][:, ~kept].prod(axis=1)
-    gains[multiplied, 0] *= factors
-    offsets[multiplied, 0] *= factors
+    parts = solution.parts.without_inputs(kept)
     problem = replace(solution.problem, x=solution.problem.x[kept])
-    return Solution(
-        problem, Parts(parts.kinds, parts.anchors[:, kept], gains, offsets), np.zeros(2 * gains.size)
-    )
+    return Solution(problem, parts, np.zeros(parts.parameters.size))
 
 
 def prune_inputs(solution: Solution) -> tuple[Solution, Bools]:
@@ -92,7 +89,7 @@ def prune_inputs(solution: Solution) -> tuple[Solution, Bools]:
     inputs, rows = solution.problem.x.shape
     kept, best = np.ones(inputs, bool), solution
     # An input has up to two weights a part, and each useless weight still takes up one row's noise.
-    allowance = 1 + max(0.004, 2 * (2 * len(solution.parts) + 1) / max(rows, 200))
+    allowance = 1 + max(0.004, 2 * (solution.parts.parameters.size / inputs + 1) / max(rows, 200))
     for i in range(inputs):
         fewer = kept & (np.arange(inputs) != i)
         if fewer.any():

@@ -9,6 +9,7 @@ from gnembed.arrays import Floats, Ints
 from gnembed.jobs.regress.paper import Trainer
 from gnembed.jobs.regress.rows import Rows
 from gnembed.neuron.bank import Bank
+from gnembed.training.grouped import Group
 from gnembed.training.growth import grow, settle
 from gnembed.training.holdout import at_most, held_out_folds
 from gnembed.training.parts import Parts
@@ -35,6 +36,7 @@ def fit_curves(
     seed: int,
     paper: Trainer | None = None,
     direction: Sequence[int] | None = None,
+    groups: Sequence[Group] = (),
     thorough: bool = False,
     search: Search = scouting_swarm,
     progress: Callable[[str], None] = lambda _: None,
@@ -42,10 +44,11 @@ def fit_curves(
     """Banks from no parts upwards, for `x` (rows x inputs, in file order, in -1..1) and `y` (rows x targets).
 
     `direction` gives each target of a one-input curve a sign (or 0) that every term of the bank follows.
+    With `groups` of the varying inputs, each part reads one group. The seed decides which rows are held out.
     `thorough` grows for longer and keeps every size. `paper` trains the 2006 neuron instead.
     """
     rng = np.random.default_rng(seed)
-    rows = Rows(x, y, direction)
+    rows = Rows(x, y, direction, groups)
     folds = held_out_folds(x[:, rows.varying], rng)
     training = [np.delete(np.arange(len(x)), held) for held in folds]
     folds = [at_most(HELD_ROWS // len(folds), held, rng) for held in folds]
@@ -64,7 +67,7 @@ def fit_curves(
         return [Fit(paper(rows, everything, search, rng), held_rows, predict(banks))]
 
     samples = [rows.sample(kept) for kept in training]
-    solutions = [settle(sample, Parts.none(rows.inputs)) for sample in samples]
+    solutions = [settle(sample, sample.start()) for sample in samples]
     grown: list[list[Parts]] = []
     held_out: list[Floats] = []
     at_held, at_ends = [], []
@@ -75,7 +78,7 @@ def fit_curves(
         held_out.append(predict(banks))
         at_held.append(rows.squared_misses(held_rows, held_out[-1]))
         at_ends.append(rows.squared_misses(ends, np.median([bank.values(x[ends]) for bank in banks], axis=0)))
-        scores = Scores(np.array(at_held), np.array(at_ends), rows.inputs + 2)
+        scores = Scores(np.array(at_held), np.array(at_ends), max(map(len, groups), default=rows.inputs) + 2)
         if _finished(scores, rows, thorough):
             break
         progress(f"placing part {len(grown)}")
@@ -86,8 +89,9 @@ def fit_curves(
 
     progress("polishing on all rows")
     whole, fits = rows.sample(everything), []
-    # A curve ships as a table, so its parts are free.
-    for size in range(len(grown)) if thorough else scores.contenders(0.003 if rows.is_curve else 0.025):
+    # In a table, parts are free.
+    contenders = scores.contenders(0.003 if rows.is_curve or groups else 0.025)
+    for size in contenders[-1:] if groups else range(len(grown)) if thorough else contenders:
         start = min(grown[size], key=lambda parts: whole.problem(parts)[1])
         fits.append(Fit(rows.bank(settle(whole, start)), held_rows, held_out[size]))
     return fits

@@ -1,20 +1,17 @@
-"""A curve as an integer program, in table form and in neuron form."""
+"""A curve as an integer program, in neuron form."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from gnembed.arrays import Floats
 from gnembed.errors import CheckError
 from gnembed.fixed.builder import Value, unrolled
-from gnembed.fixed.layouts import Layout
 from gnembed.fixed.program import Program, interpret
+from gnembed.fixed.real import Real
 from gnembed.fixed.sums import PRECISIONS, Precision
-from gnembed.fixed.tables import Tabulator
 from gnembed.jobs.interface import read_inputs, saturated
-from gnembed.jobs.one_input import OneInputFunction
 from gnembed.jobs.regress.lower import LoweredBank, normalised_input
 from gnembed.model.curve import Curve
 from gnembed.model.fields import Input, Output
@@ -32,7 +29,7 @@ class Lowered:
     derive_bounds: Callable[[], list[float | None]]
 
 
-def _finished(
+def finished(
     form: Form,
     fields: Sequence[Output],
     values: Sequence[Value],
@@ -80,99 +77,28 @@ def _looped(
     curve: Curve, inputs: Sequence[Input], outputs: Sequence[Output], precision: Precision, tolerances: Floats
 ) -> Lowered:
     readings, outside = read_inputs(inputs)
+    reals = bank_outputs(curve, inputs, readings, outputs, precision, tolerances)
+    bounds: list[float | None] = [float(np.max(real.error)) for real in reals]
+    return finished("neuron", outputs, [real.value for real in reals], outside, bounds.copy)
+
+
+def bank_outputs(
+    curve: Curve,
+    inputs: Sequence[Input],
+    readings: Sequence[Value],
+    outputs: Sequence[Output],
+    precision: Precision,
+    tolerances: Floats,
+) -> list[Real]:
+    """Each in its field's steps."""
     scaled = [normalised_input(*pair, precision.values) for pair in zip(inputs, readings, strict=True)]
-    bank, targets = LoweredBank(curve.bank, scaled, precision, tolerances), len(curve.bank.bias)
+    bank = LoweredBank(curve.bank, scaled, precision, tolerances)
     reals = []
     for field in outputs:
-        if field.source < targets:
-            total = bank.value(field.source, field.name)
+        target, by = curve.source_of(field.source)
+        if by is None:
+            total = bank.value(target, field.name)
         else:
-            target, by = divmod(field.source - targets, len(inputs))
             total = bank.slope(target, by, curve.input_gains()[by], field.name)
         reals.append(total.in_steps_of(1 / field.scale))
-    bounds: list[float | None] = [float(np.max(real.error)) for real in reals]
-    return _finished("neuron", outputs, [real.value for real in reals], outside, bounds.copy)
-
-
-class TableForms:
-    """Tables of a curve that depends on the input numbered `by` alone.
-
-    `x` is the data, where accuracy counts as much as over the rest of the working range.
-    """
-
-    def __init__(
-        self,
-        curve: Curve,
-        inputs: Sequence[Input],
-        by: int,
-        x: Floats,
-        directions: Sequence[int],
-        *,
-        worst: bool,
-    ) -> None:
-        self._curve, self._inputs, self._by = curve, inputs, by
-        self._directions, self._worst = directions, worst
-        self._quantiles = np.quantile(
-            np.unique(x[:, by]), np.linspace(0, 1, min(len(np.unique(x[:, by])), 65))
-        )
-        self._tabulators: dict[Output, Tabulator] = {}
-        self._seen: set[tuple[tuple[Output, Layout], ...]] = set()
-
-    def new_forms(self, outputs: Sequence[Output], tolerances: Floats) -> Iterator[Lowered]:
-        """A form for each style of table that meets each output's tolerance, unless given before."""
-        choices = [
-            self._tabulator(field).layouts(tolerance * field.scale)
-            for field, tolerance in zip(outputs, tolerances, strict=True)
-        ]
-        for rank in range(max(map(len, choices)), 0, -1):
-            layouts = tuple(
-                (field, it[-min(rank, len(it))]) for field, it in zip(outputs, choices, strict=True)
-            )
-            if layouts not in self._seen:
-                self._seen.add(layouts)
-                yield self._form(layouts)
-
-    def _form(self, layouts: Sequence[tuple[Output, Layout]]) -> Lowered:
-        readings, outside = read_inputs(self._inputs)
-        tables = [(self._function(field), self._tabulator(field).table(layout)) for field, layout in layouts]
-        values = [function.read(table, readings[self._by]) for function, table in tables]
-        fields = [field for field, _ in layouts]
-
-        def derive_bounds() -> list[float | None]:
-            return [it.bound(table) + self._jumps(it.output) for it, table in tables]
-
-        return _finished("table", fields, values, outside, derive_bounds)
-
-    def _target(self, field: Output) -> tuple[int, bool]:
-        """The target that a field is about, and whether it is a slope of it."""
-        slope = field.source - len(self._directions)
-        return (field.source, False) if slope < 0 else (slope // len(self._inputs), True)
-
-    def _jumps(self, field: Output) -> float:
-        """What a slope can jump by, unseen, between two of the inputs that are tried."""
-        target, is_slope = self._target(field)
-        return self._curve.slope_jumps(target, self._by) if is_slope else 0.0
-
-    def _function(self, field: Output) -> OneInputFunction:
-        read, (target, is_slope) = self._inputs[self._by], self._target(field)
-        steepest = self._curve.derivative_bound(target, self._by, 1 + is_slope)
-        return OneInputFunction(
-            partial(self._along, field.source), steepest, read, field, read.low, read.high
-        )
-
-    def _along(self, source: int, readings: Floats) -> Floats:
-        return self._curve.predict(np.repeat(readings[:, None], len(self._inputs), axis=1), [source])[:, 0]
-
-    def _weight(self, readings: Floats) -> Floats:
-        gaps = np.diff(self._quantiles)
-        gap = gaps[np.searchsorted(self._quantiles[1:-1], readings)]
-        return np.asarray(1 + gaps.mean() / gap)
-
-    def _tabulator(self, field: Output) -> Tabulator:
-        if field not in self._tabulators:
-            direction = self._directions[field.source] if field.source < len(self._directions) else 0
-            tabulator = self._function(field).tabulator(
-                weight=self._weight, worst=self._worst, direction=direction
-            )
-            self._tabulators[field] = tabulator
-        return self._tabulators[field]
+    return reals

@@ -1,6 +1,6 @@
 """`regress`: fits banks, and lowers the promising ones at several precisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +12,17 @@ from gnembed.fixed.sums import PRECISIONS
 from gnembed.jobs.base import Candidate, Shortlist, Task
 from gnembed.jobs.interface import plan_inputs, plan_output, wanted_outputs
 from gnembed.jobs.regress.fit import fit_curves
-from gnembed.jobs.regress.forms import Lowered, TableForms, neuron_forms
+from gnembed.jobs.regress.forms import Lowered, neuron_forms
 from gnembed.jobs.regress.judging import CLOSE, SHARE, Judged, rms
 from gnembed.jobs.regress.outputs import slope_quantities, value_quantities
 from gnembed.jobs.regress.paper import paper_trainer
+from gnembed.jobs.regress.pieces import groups_of
 from gnembed.jobs.regress.rows_used import directions, usable_rows
+from gnembed.jobs.regress.table_forms import TableForms
 from gnembed.model.curve import Curve, normalised
 from gnembed.model.fields import Output, to_steps
 from gnembed.model.schema import Model
+from gnembed.training.grouped import Group, paired
 
 # The tolerances that tables are tried at, as multiples of the one that uses up the default allowance.
 _NEAR = np.array([0.3, 0.5, 0.7, 0.85, 1.0, 1.2])
@@ -29,7 +32,7 @@ _SIZES_TRIED = 3
 
 def regress(task: Task) -> Shortlist:
     regression = _Regression(task)
-    candidates = list(regression.candidates())
+    candidates = regression.candidates()
     return Shortlist(candidates, CLOSE * min(it.error for it in candidates), regression.smaller)
 
 
@@ -44,13 +47,8 @@ class _Regression:
         self.sources = wanted_outputs(task, self.quantities, ["value"])
         self.directions = directions(self.x, self.y)
         self.varying = np.flatnonzero(np.ptp(self.x, axis=0)).tolist()
-        if self.options.form == "table" and len(self.varying) > 1:
-            raise InputError(
-                "--form table needs a single input. Use --form neuron, or choose one with --inputs."
-            )
 
-    @cached_property
-    def fits(self) -> list[Judged]:
+    def _fitted(self, groups: Sequence[Group] = ()) -> list[Judged]:
         low, high = [it.min for it in self.inputs], [it.max for it in self.inputs]
         # Rounding would break a rise that only cancelling terms add up to.
         termwise = self.directions if self.options.form == "neuron" and any(self.directions) else None
@@ -60,17 +58,38 @@ class _Regression:
             seed=self.options.seed,
             paper=paper_trainer(self.options),
             direction=termwise,
+            groups=groups,
             thorough=self.options.has_budget,
             progress=self.task.progress,
         )
         return [Judged(fit, Curve(fit.bank, low, high), self.x, self.y) for fit in fits]
 
     @cached_property
+    def _general_fits(self) -> list[Judged]:
+        """From the smallest up."""
+        return self._fitted()
+
+    @cached_property
+    def fits(self) -> list[Judged]:
+        if len(self.varying) == 1 or self.options.neuron != "bank" or self.options.form == "neuron":
+            return self._general_fits
+        (additive,) = self._fitted([(it,) for it in range(len(self.varying))])
+        groups = paired(
+            self.x[:, self.varying], self.y - additive.curve.predict(self.x, list(range(self.y.shape[1])))
+        )
+        has_pairs = 1 < len(groups) < len(self.varying)
+        return [*self._general_fits, additive, *(self._fitted(groups) if has_pairs else [])]
+
+    @cached_property
     def _least_errors(self) -> Floats:
         return np.asarray(np.min([fit.held_error for fit in self.fits], axis=0))
 
     def _float_error(self, fit: Judged) -> float:
-        return float(np.sqrt(np.mean((fit.held_error / self._least_errors) ** 2)))
+        ratios = fit.held_error / self._least_errors
+        if fit not in self._general_fits:
+            # Outliers that every bank misses would hide what a simpler one misses on the other rows.
+            ratios = np.maximum(ratios, fit.ordinary_error / self._general_fits[-1].ordinary_error / CLOSE)
+        return float(np.sqrt(np.mean(ratios**2)))
 
     @cached_property
     def best(self) -> Judged:
@@ -80,47 +99,73 @@ class _Regression:
     def serious(self) -> Floats:
         return self.best.serious_errors(self.sources)
 
-    @property
-    def _is_tabled(self) -> bool:
-        return self.options.form != "neuron" and len(self.varying) == 1
+    def _is_close(self, fit: Judged) -> bool:
+        return self._float_error(fit) <= CLOSE * self._float_error(self.best)
+
+    def _groups(self, fit: Judged) -> tuple[Group, ...]:
+        """The inputs of each of the fit's tables. It has none where a table would need too many."""
+        if len(self.varying) == 1:
+            return ((self.varying[0],),)
+        if self.options.neuron != "bank":
+            return ()
+        groups = groups_of(fit.curve)
+        if not groups and self.options.form == "table":
+            return ((self.varying[0],),)
+        widest = 1 if max(self.sources) >= self.y.shape[1] else 2
+        return groups if all(len(it) <= widest for it in groups) else ()
 
     @cached_property
-    def _lowered_fits(self) -> list[Judged]:
-        if self._is_tabled:
-            # A table beats any neuron of one input but a straight line.
-            fits = self.fits if self.options.has_budget else [self.best]
-            return [fit for fit in fits if not fit.curve.parts and self.options.form == "auto"]
-        if self.options.has_budget:
-            return self.fits
-        close = [fit for fit in self.fits if self._float_error(fit) <= CLOSE * self._float_error(self.best)]
-        # Where rounding outweighs the fit's own error, a smaller bank can do as well.
-        return [fit for fit in self.fits if fit.curve.parts < close[0].curve.parts][-1:] + close[
-            :_SIZES_TRIED
-        ]
+    def _tabled(self) -> dict[Judged, TableForms]:
+        """The best fit for each way to group the inputs."""
+        if self.options.form == "neuron":
+            return {}
+        best = {self._groups(fit): fit for fit in sorted(self.fits, key=self._float_error)[::-1]}
+        worst = self.options.max_error is not None
+        return {
+            fit: TableForms(fit.curve, self.inputs, groups, self.x, self.directions, worst=worst)
+            for groups, fit in best.items()
+            if groups
+        }
 
-    def candidates(self) -> Iterator[Candidate]:
+    def candidates(self) -> list[Candidate]:
+        has_budget = self.options.has_budget
+        tabled = [fit for fit in self._tabled if has_budget or self._is_close(fit)]
         self.task.progress("quantising")
-        if self._is_tabled:
-            yield from self._tables(_FAR if self.options.has_budget else _NEAR)
-        for fit in self._lowered_fits:
-            yield from self._neurons(fit)
+        tables = [it for fit in tabled for it in self._tables(fit, _FAR if has_budget else _NEAR)]
+        if self.options.form == "table":
+            if not tables:
+                raise InputError(
+                    "--form table needs a target that is a sum of curves, each of one input or (without "
+                    "slopes) of two, and this one is not.\nUse --form auto, or name fewer --inputs."
+                )
+            return tables
+        has_good_table = any(it.error <= CLOSE * self._float_error(self.best) for it in tables)
+        return tables + [it for fit in self._as_neurons(has_good_table) for it in self._neurons(fit)]
+
+    def _as_neurons(self, has_good_table: bool) -> list[Judged]:
+        fits = self._general_fits
+        if not self.options.has_budget:
+            close = [fit for fit in fits if self._is_close(fit)]
+            # Where rounding outweighs the fit's own error, a smaller bank can do as well.
+            fits = fits[: fits.index(close[0])][-1:] + close[:_SIZES_TRIED] if close else fits[-1:]
+        if self._tabled and len(self.varying) == 1:
+            return [fit for fit in fits if not fit.curve.parts]
+        # Each part reads a table of its own, so a bank with more parts than inputs is the slower form.
+        is_settled = has_good_table and not self.options.has_budget
+        return [fit for fit in fits if not is_settled or fit.curve.parts <= len(self.varying)]
 
     def smaller(self) -> list[Candidate]:
-        if self._is_tabled:
-            return list(self._tables(_FAR[_NEAR.max() < _FAR][::2]))
-        fits = [fit for fit in self.fits if fit.curve.parts < self._lowered_fits[0].curve.parts]
-        return [candidate for fit in fits for candidate in self._neurons(fit)]
+        tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::2])]
+        if self.options.form == "table" or (self._tabled and len(self.varying) == 1):
+            return tables
+        fits = [fit for fit in self._general_fits[:-1] if not self._is_close(fit)]
+        return tables + [candidate for fit in fits for candidate in self._neurons(fit)]
 
-    @cached_property
-    def _table_forms(self) -> TableForms:
-        worst = self.options.max_error is not None
-        return TableForms(self.best.curve, self.inputs, self.varying[0], self.x, self.directions, worst=worst)
-
-    def _tables(self, multiples: Floats) -> Iterator[Candidate]:
+    def _tables(self, fit: Judged, multiples: Floats) -> Iterator[Candidate]:
         for multiple in multiples:
             outputs = self._outputs(max(multiple, 1) if self.options.has_budget else 1)
-            for lowered in self._table_forms.new_forms(outputs, SHARE * multiple * self.serious):
-                yield self._candidate(self.best, lowered)
+            for lowered in self._tabled[fit].new_forms(outputs, SHARE * multiple * self.serious):
+                yield self._candidate(fit, lowered)
 
     def _neurons(self, fit: Judged) -> Iterator[Candidate]:
         outputs = self._outputs(1)

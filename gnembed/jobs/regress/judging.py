@@ -9,6 +9,7 @@ from gnembed.arrays import Floats
 from gnembed.jobs.regress.fit import Fit
 from gnembed.model.curve import Curve
 from gnembed.model.schema import Score
+from gnembed.training.sizing import clipped_mean
 
 CLOSE = 1.02
 """By default, an error within this factor of the least counts as just as good."""
@@ -32,7 +33,7 @@ def rms(values: Floats) -> Floats:
     return np.asarray(size * np.sqrt(np.mean((values / size) ** 2, axis=0)))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Judged:
     """A fit, with the rows that it learned from."""
 
@@ -49,6 +50,13 @@ class Judged:
     def held_error(self) -> Floats:
         """For each target."""
         return np.asarray(np.hypot(rms(self.held_residuals), _NEGLIGIBLE * np.ptp(self.y, axis=0)))
+
+    @cached_property
+    def ordinary_error(self) -> Floats:
+        """The same, with outliers counted as no more than large errors."""
+        spans = np.ptp(self.y, axis=0)
+        squares = [clipped_mean(it**2) for it in (self.held_residuals / spans).T]
+        return np.asarray(spans * np.hypot(np.sqrt(squares), _NEGLIGIBLE))
 
     @cached_property
     def points(self) -> Floats:

@@ -7,15 +7,22 @@ import numpy as np
 from gnembed.arrays import Floats, Ints
 from gnembed.neuron.bank import Bank
 from gnembed.training.curve import Curve
+from gnembed.training.grouped import Group, Grouped
 from gnembed.training.growth import Sample
 from gnembed.training.least_squares import Solution
 from gnembed.training.surface import Surface, prune_inputs
 
 
 class Rows:
-    """Leaves out constant inputs, and gives each target a mean of 0 and a deviation of 1."""
+    """Leaves out constant inputs, and gives each target a mean of 0 and a deviation of 1.
 
-    def __init__(self, x: Floats, y: Floats, direction: Sequence[int] | None) -> None:
+    With `groups` of the varying inputs, each part of a bank reads one group.
+    """
+
+    def __init__(
+        self, x: Floats, y: Floats, direction: Sequence[int] | None, groups: Sequence[Group] = ()
+    ) -> None:
+        self._groups = groups
         self.varying = np.ptp(x, axis=0) > 0
         self.inputs = int(self.varying.sum())
         self.is_curve = self.inputs == 1
@@ -29,6 +36,8 @@ class Rows:
         # A bank with more weights than the data have values cannot be told from a smaller one.
         if self.is_curve:
             self.most_parts = min(40, len(np.unique(x[:, self.varying])) * 2 // 3)
+        elif groups:
+            self.most_parts = min(24, len(x) // 4)
         else:
             self.most_parts = min(12, len(x) // (self.inputs + 1)) if self.inputs else 0
 
@@ -38,6 +47,8 @@ class Rows:
         targets = slice(None) if only_target is None else [only_target]
         x = np.ascontiguousarray(self._x[chosen][:, self.varying].T)
         y = np.ascontiguousarray(((self._y[chosen] - self.mean) / self.deviation).T[targets])
+        if self._groups:
+            return Grouped(x, y, self._groups)
         if not self.is_curve:
             return Surface(x, y, linear=linear)
         return Curve(x, y, linear=linear, signs=None if self.signs is None else self.signs[targets])

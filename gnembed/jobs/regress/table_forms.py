@@ -1,0 +1,127 @@
+"""A curve as an integer program in table form: a table for each piece, added up."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import add
+
+import numpy as np
+from msgspec.structs import replace
+
+from gnembed.arrays import Floats
+from gnembed.fixed.builder import Value
+from gnembed.fixed.real import Real
+from gnembed.fixed.sums import PRECISIONS, Precision
+from gnembed.jobs.interface import read_inputs
+from gnembed.jobs.regress.forms import Lowered, bank_outputs, finished
+from gnembed.jobs.regress.pieces import AnyLayout, CurvePiece, GridPiece, Piece, Slice
+from gnembed.model.curve import Curve
+from gnembed.model.fields import Input, Output
+from gnembed.neuron.bank import Bank
+from gnembed.training.grouped import Group
+
+# The entries that a multiply is taken to be worth: each rate gives a form, from the smallest to the fastest.
+_RATES = (1, 4, 12, 40, 1000)
+
+
+class TableForms:
+    """Tables of a curve for these groups of inputs. The other inputs must enter it linearly."""
+
+    def __init__(
+        self,
+        curve: Curve,
+        inputs: Sequence[Input],
+        groups: Sequence[Group],
+        x: Floats,
+        directions: Sequence[int],
+        *,
+        worst: bool,
+    ) -> None:
+        self._curve, self._inputs, self._groups, self._x = curve, inputs, groups, x
+        self._directions, self._worst = directions, worst
+        self._linear = np.array(curve.bank.linear)
+        self._linear[:, [by for group in groups for by in group]] = 0
+        self._known: dict[Output, list[Piece]] = {}
+        self._seen: set[tuple[object, ...]] = set()
+
+    def new_forms(self, outputs: Sequence[Output], tolerances: Floats) -> Iterator[Lowered]:
+        """Forms of several styles that meet each output's tolerance, unless given before."""
+        choices: list[list[AnyLayout]] = []
+        for field, tolerance in zip(outputs, tolerances, strict=True):
+            pieces = self._pieces(field)
+            share = (len(pieces) + self._linear.any()) ** (-1 if self._worst else -0.5)
+            choices += [it.tabulator.layouts(tolerance * share * field.scale) for it in pieces]
+        precision = self._linear_precision(tolerances.min())
+        for layouts in _combined(choices):
+            if (key := (*outputs, *layouts, precision)) not in self._seen:
+                self._seen.add(key)
+                yield self._form(outputs, iter(layouts), precision)
+
+    def _linear_precision(self, tolerance: float) -> Precision:
+        """The cheapest whose rounding stays well within the tolerance."""
+        size = float(np.abs(self._linear).sum(axis=1).max())
+        fine_enough = (it for it in PRECISIONS[:-1] if size * 2.0 ** -(it.weights - 1) <= tolerance / 2)
+        return next(fine_enough, PRECISIONS[-1])
+
+    def _form(self, outputs: Sequence[Output], layouts: Iterator[AnyLayout], precision: Precision) -> Lowered:
+        readings, outside = read_inputs(self._inputs)
+        tables = [
+            [(it, it.tabulator.table(next(layouts))) for it in self._pieces(field)] for field in outputs
+        ]
+        rests = [self._straight_rest(field, readings, precision) for field in outputs]
+        values = [
+            reduce(add, [*(it.read(table, readings) for it, table in own), *(it.value for it in rest)])
+            for own, rest in zip(tables, rests, strict=True)
+        ]
+
+        def derive_bounds() -> list[float | None]:
+            return [
+                sum(it.bound(table) for it, table in own) + sum(float(np.max(it.error)) for it in rest)
+                for own, rest in zip(tables, rests, strict=True)
+            ]
+
+        return finished("table", outputs, values, outside, derive_bounds)
+
+    def _straight_rest(self, field: Output, readings: Sequence[Value], precision: Precision) -> list[Real]:
+        """What the inputs without a table add to a value, if anything."""
+        target, slope_by = self._curve.source_of(field.source)
+        if slope_by is not None or not self._linear[target].any():
+            return []
+        count = len(self._linear)
+        bank = Bank([], [0.0] * count, self._linear.tolist(), [[]] * count)
+        named = replace(field, name=f"{field.name}_linear")
+        curve = replace(self._curve, bank=bank)
+        return bank_outputs(curve, self._inputs, readings, [named], precision, np.ones(count))
+
+    def _pieces(self, field: Output) -> list[Piece]:
+        if field not in self._known:
+            slope_by = self._curve.source_of(field.source)[1]
+            # A slope depends on its own input's piece alone. With none it is constant, and any will do.
+            groups = [it for it in self._groups if slope_by is None or slope_by in it] or self._groups[:1]
+            level = float(self._curve.predict(self._curve.middle[None], [field.source])[0, 0])
+            is_whole = len(groups) == 1 and not self._linear.any()
+            self._known[field] = [
+                self._piece(field if is_whole else self._share_of(field, group), group, level * (number > 0))
+                for number, group in enumerate(groups)
+            ]
+        return self._known[field]
+
+    def _share_of(self, field: Output, group: Group) -> Output:
+        """One term of a field may pass the ends of its type."""
+        return replace(field, name=f"{field.name}_by_{self._inputs[group[0]].name}", ctype="int32_t")
+
+    def _piece(self, field: Output, group: Group, level: float) -> Piece:
+        of = Slice(self._curve, self._inputs, self._x, field, group, level)
+        if len(group) > 1:
+            return GridPiece(of, worst=self._worst)
+        direction = self._directions[field.source] if field.source < len(self._directions) else 0
+        return CurvePiece(of, direction, worst=self._worst)
+
+
+def _combined(choices: list[list[AnyLayout]]) -> list[tuple[AnyLayout, ...]]:
+    """A few ways to take a layout for each table."""
+    if len(choices) == 1 and len(choices[0]) <= len(_RATES) + 1:
+        return [(layout,) for layout in choices[0]]
+    return [
+        tuple(min(layouts, key=lambda it: it.entries + rate * it.multiplies) for layouts in choices)
+        for rate in _RATES
+    ]
