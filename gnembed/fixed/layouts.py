@@ -1,9 +1,9 @@
 """How a table finds its cell, and which layout meets a tolerance with the fewest cells."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from typing import Literal
 
 import numpy as np
@@ -19,7 +19,7 @@ _MOST_CELLS: dict[Bits, int] = {0: 256, 8: 255, 16: 1023}
 _CELL_COUNTS = sorted({round(2 ** (sixth / 6)) for sixth in range(60)} - {256} | {255, 1023})
 _REGION_COUNTS = (4, 8, 16, 32, 64)
 _CELLS_A_REGION = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 26, 32, 48, 64, 96, 128])
-_PROBES = np.array([[0.125], [0.375], [0.5], [0.625], [0.875]])
+_PROBES = np.array([0.125, 0.375, 0.5, 0.625, 0.875])
 # Against a parabola's chord, the least-squares line has a sixth of the mean square error and
 # two thirds of the worst error.
 _FIT_GAIN, _WORST_FIT_GAIN = 1 / 6, 4 / 9
@@ -82,8 +82,22 @@ class Layout:
         return interpret(builder.finish([position]), offsets[:, None])[:, 0]
 
 
-Rung = tuple[Layout, float]
-"""A layout and its squared error. A ladder is rungs of growing size."""
+@dataclass(frozen=True)
+class _Ladder:
+    """Uneven layouts of growing size. For each: the cells of every region, and the squared error."""
+
+    coarse: Layout
+    cell_bits: Bits
+    cells: Ints
+    errors: Floats
+
+    def rung(self, number: int) -> Layout:
+        return replace(
+            self.coarse, starts=(0, *self.cells[number].cumsum().tolist()), cell_bits=self.cell_bits
+        )
+
+    def first_within(self, tolerance: float) -> list[Layout]:
+        return [self.rung(number) for number in np.flatnonzero(self.errors <= tolerance**2)[:1]]
 
 
 class LayoutSearch:
@@ -101,74 +115,76 @@ class LayoutSearch:
 
     def even(self, tolerance: float) -> list[Layout]:
         """The fewest even cells for each width of fraction, narrowest first."""
-        return _first_within(map(self._even_ladder, _MOST_CELLS), tolerance)
+        ladders = map(self._even_ladder, _MOST_CELLS)
+        firsts = (next((layout for layout, error in it if error <= tolerance**2), None) for it in ladders)
+        return [layout for layout in firsts if layout]
 
     def uneven(self, tolerance: float) -> list[Layout]:
-        return _first_within(self._uneven_ladders, tolerance)
+        """The smallest for each pair of widths. An entry takes about two bytes, and a region one."""
+        found = ([layout for it in style for layout in it.first_within(tolerance)] for style in self._ladders)
+        return [min(it, key=lambda layout: 2 * layout.entries + len(layout.starts)) for it in found if it]
 
     def finest(self, *, even: bool = False) -> Layout:
-        rungs = chain(*map(self._even_ladder, _MOST_CELLS), *([] if even else self._uneven_ladders))
+        rungs = list(chain(*map(self._even_ladder, _MOST_CELLS)))
+        if not even:
+            rungs += [(it.rung(int(it.errors.argmin())), it.errors.min()) for it in chain(*self._ladders)]
         return min(rungs, key=lambda rung: rung[1])[0]
 
-    def _even_ladder(self, bits: Bits) -> Iterator[Rung]:
+    def _even_ladder(self, bits: Bits) -> Iterator[tuple[Layout, float]]:
         for count in _CELL_COUNTS:
             layout = Layout.even(self._span, min(count, self._span + 1), bits)
             if layout.regions > _MOST_CELLS[bits]:
                 return
             if layout not in self._even_errors:
-                self._even_errors[layout] = self._total(self._region_errors(layout, 1, bits))
+                errors = self._region_errors(layout, _CELLS_A_REGION[:1], [bits])[0]
+                self._even_errors[layout] = float(self._total(errors[:, 0]))
             yield layout, self._even_errors[layout]
 
     @cached_property
-    def _uneven_ladders(self) -> list[list[Rung]]:
-        styles: list[tuple[Bits, Bits]] = [(8, 8), (16, 8), (16, 16)]
-        ladders = [
-            [rung for count in _REGION_COUNTS for rung in self._allotments(count, *it)] for it in styles
-        ]
-        # An entry takes about two bytes, and a region one.
-        return [sorted(it, key=lambda rung: 2 * rung[0].entries + len(rung[0].starts)) for it in ladders]
+    def _ladders(self) -> list[list[_Ladder]]:
+        """For each width of a region's fraction and a cell's."""
+        styles: dict[tuple[Bits, Bits], list[_Ladder]] = {(8, 8): [], (16, 8): [], (16, 16): []}
+        widths: dict[Bits, list[Bits]] = {8: [8], 16: [8, 16]}
+        for (bits, fine), regions in product(widths.items(), _REGION_COUNTS):
+            coarse = Layout.even(self._span, regions, bits)
+            if coarse.width >= 2:
+                found = self._region_errors(coarse, _CELLS_A_REGION, fine)
+                for cell_bits, errors in zip(fine, found, strict=True):
+                    styles[bits, cell_bits].append(self._allotted(coarse, cell_bits, errors))
+        return list(styles.values())
 
-    def _allotments(self, regions: int, bits: Bits, cell_bits: Bits) -> Iterator[Rung]:
+    def _allotted(self, coarse: Layout, cell_bits: Bits, errors: Floats) -> _Ladder:
         """Gives cells, a few at a time, to the region that gains most by them."""
-        coarse = Layout.even(self._span, regions, bits)
-        if coarse.width < 2:
-            return
-        errors = np.column_stack([self._region_errors(coarse, count, cell_bits) for count in _CELLS_A_REGION])
         # Wide cells can step over a narrow peak that finer ones find.
         errors = np.maximum.accumulate(errors[:, ::-1], axis=1)[:, ::-1]
         gains = errors[:, :-1] if self._worst else -np.diff(errors) / np.diff(_CELLS_A_REGION)
         gains = np.maximum.accumulate(gains[:, ::-1], axis=1)[:, ::-1]
-        rungs, rows = np.zeros(len(errors), np.int64), np.arange(len(errors))
-        for region in np.argsort(-gains.ravel(), kind="stable") // gains.shape[1]:
-            rungs[region] += 1
-            starts = (0, *np.cumsum(_CELLS_A_REGION[rungs]).tolist())
-            if starts[-1] > _MOST_CELLS[8]:
-                return
-            layout = Layout(coarse.span, coarse.factor, coarse.shift, bits, starts, cell_bits)
-            yield layout, self._total(errors[rows, rungs])
+        regions = np.arange(len(errors))
+        favoured = np.argsort(-gains.ravel(), kind="stable")[: _MOST_CELLS[8]] // gains.shape[1]
+        rungs = (favoured[:, None] == regions).cumsum(axis=0)
+        rungs = rungs[_CELLS_A_REGION[rungs].sum(axis=1) <= _MOST_CELLS[8]]
+        return _Ladder(coarse, cell_bits, _CELLS_A_REGION[rungs], self._total(errors[regions, rungs]))
 
-    def _total(self, errors: Floats) -> float:
-        return float(errors.max() if self._worst else errors.sum())
+    def _total(self, errors: Floats) -> Floats:
+        return np.asarray(errors.max(axis=-1) if self._worst else errors.sum(axis=-1))
 
-    def _region_errors(self, layout: Layout, cells: int, cell_bits: Bits) -> Floats:
-        """The squared error in each region, were it cut into this many cells."""
+    def _region_errors(self, layout: Layout, counts: Ints, widths: list[Bits]) -> list[Floats]:
+        """For each width of a cell's fraction, regions x counts: the squared error with that many cells."""
         if layout.width <= 1:
-            return np.zeros(layout.regions)
-        edges = np.minimum(np.arange(layout.regions * cells + 1) * (layout.width / cells), self._span)
-        points = np.vstack([edges[:-1], edges[1:], edges[:-1] + _PROBES * np.diff(edges)])
+            return [np.zeros((layout.regions, len(counts)))] * len(widths)
+        firsts, cells = counts.cumsum() - counts, counts.repeat(counts)
+        starts = np.arange(layout.regions)[:, None] + (np.arange(len(cells)) - firsts.repeat(counts)) / cells
+        left, right = (np.minimum(it * layout.width, self._span) for it in (starts, starts + 1 / cells))
+        points = left[..., None] + (right - left)[..., None] * np.concatenate([[0], _PROBES, [1]])
         found = np.array([np.interp(points, self._offsets, it) for it in self._values])
-        rises = found[:, 1] - found[:, 0]
-        bend = (found[:, 2:] - found[:, :1] - _PROBES * rises[:, None]) ** 2
+        rises = found[..., -1:] - found[..., :1]
+        bend = (found[..., 1:-1] - found[..., :1] - _PROBES * rises) ** 2
         # A position that has dropped bits of the input climbs in stairs.
-        stair = max((layout.shift > 0) * cells / 2**layout.bits, (cell_bits < layout.bits) / 2**cell_bits)
+        coarse = (layout.shift > 0) * cells / 2**layout.bits
+        stairs = [np.maximum(coarse, (bits < layout.bits) / 2**bits) ** 2 for bits in widths]
         if self._worst:
-            errors = _WORST_FIT_GAIN * bend.max(axis=(0, 1)) + (rises**2).max(axis=0) * stair**2 / 4
-            return np.asarray(errors.reshape(-1, cells).max(axis=1))
-        mass = np.diff(np.interp(edges, self._offsets, self._mass))
-        errors = mass * (_FIT_GAIN * bend.mean(axis=(0, 1)) + (rises**2).mean(axis=0) * stair**2 / 12)
-        return np.asarray(errors.reshape(-1, cells).sum(axis=1))
-
-
-def _first_within(ladders: Iterable[Iterable[Rung]], tolerance: float) -> list[Layout]:
-    firsts = (next((layout for layout, error in ladder if error <= tolerance**2), None) for ladder in ladders)
-    return [layout for layout in firsts if layout]
+            curved, steep = _WORST_FIT_GAIN * bend.max(axis=(0, 3)), (rises**2).max(axis=(0, 3)) / 4
+            return [np.maximum.reduceat(curved + steep * it, firsts, axis=1) for it in stairs]
+        mass = np.diff(np.interp(points[..., [0, -1]], self._offsets, self._mass))[..., 0]
+        curved, steep = _FIT_GAIN * bend.mean(axis=(0, 3)), (rises**2).mean(axis=(0, 3)) / 12
+        return [np.add.reduceat(mass * (curved + steep * it), firsts, axis=1) for it in stairs]

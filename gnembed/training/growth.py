@@ -13,7 +13,7 @@ from gnembed.training.placement import Placer
 from gnembed.training.polish import polish
 from gnembed.training.swarm import Search
 
-SWARM_ROWS = 2000
+SWARM_ROWS = 1000
 
 
 class Sample(Protocol):

@@ -1,7 +1,8 @@
 """A bank's parts as arrays, the form in which they are trained."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import imul
 from typing import Self
 
 import numpy as np
@@ -84,11 +85,7 @@ class Parts:
         """Parts x rows."""
         values = np.empty((len(self), x.shape[1]))
         for kind, chosen in self._groups:
-            if kind == SUM and self.axes is None:
-                nets = self.gains[chosen] @ x + self._intercepts[chosen].sum(axis=1, keepdims=True)
-            else:
-                nets = _nets(kind, self._terms(chosen, x))
-            values[chosen] = ACTIVATIONS[KINDS[kind][1]].value(nets)
+            values[chosen] = ACTIVATIONS[KINDS[kind][1]].value(self._quick_nets(kind, chosen, x))
         return values
 
     def tangents(self, x: Floats) -> Floats:
@@ -136,6 +133,19 @@ class Parts:
     @cached_property
     def _intercepts(self) -> Floats:
         return self.offsets - self.gains * self.anchors
+
+    def _quick_nets(self, kind: int, chosen: Bools, x: Floats) -> Floats:
+        """By matrix products where that can be done, since the swarm spends most of its time here."""
+        gains, intercepts = self.gains[chosen], self._intercepts[chosen]
+        if self.axes is not None or len(x) == 1:
+            return _nets(kind, self._terms(chosen, x))
+        if kind == SUM:
+            return np.asarray(gains @ x + intercepts.sum(axis=1, keepdims=True))
+        if kind == SQUARES:
+            weights = np.hstack([gains**2, 2 * gains * intercepts])
+            return np.asarray(weights @ np.vstack([x**2, x]) + (intercepts**2).sum(axis=1, keepdims=True))
+        lines, operands = np.stack([gains.T, intercepts.T], axis=2), np.stack([x, np.ones_like(x)], axis=1)
+        return reduce(imul, map(np.matmul, lines, operands))
 
     def _read(self, chosen: Bools | slice, x: Floats) -> Floats:
         return x if self.axes is None else x[self.axes[chosen]]

@@ -38,8 +38,7 @@ def swarm(
     """
     position = rng.random((particles * max(scouting, 1), dimensions))
     if scouting:
-        scouted = np.concatenate([fitness(batch) for batch in np.split(position, scouting)])
-        position = position[scouted.argsort()[:particles]]
+        position = position[fitness(position).argsort()[:particles]]
     velocity = (rng.random(position.shape) - position) * (0.1 if scouting else top_speed)
     own_best, own_loss = position.copy(), np.full(particles, np.inf)
     for _ in range(steps - scouting):
@@ -55,4 +54,4 @@ def swarm(
 
 
 # Where a part could go in many places, a swarm that converges at once settles on the first fair one.
-scouting_swarm: Search = partial(swarm, scouting=10)
+scouting_swarm: Search = partial(swarm, scouting=4, steps=12)

@@ -135,8 +135,8 @@ class _Regression:
         if self.options.form == "table":
             if not tables:
                 raise InputError(
-                    "--form table needs a target that is a sum of curves, each of one input or (without "
-                    "slopes) of two, and this one is not.\nUse --form auto, or name fewer --inputs."
+                    "--form table needs a bank that is a sum of curves, each of one input or (without "
+                    "slopes) of two. The best model here is not.\nUse --form auto, or name fewer --inputs."
                 )
             return tables
         has_good_table = any(it.error <= CLOSE * self._float_error(self.best) for it in tables)

@@ -48,7 +48,7 @@ class TableForms:
         choices: list[list[AnyLayout]] = []
         for field, tolerance in zip(outputs, tolerances, strict=True):
             pieces = self._pieces(field)
-            share = (len(pieces) + self._linear.any()) ** (-1 if self._worst else -0.5)
+            share = (len(pieces) + self._linear.any()) ** (-1.0 if self._worst else -0.5)
             choices += [it.tabulator.layouts(tolerance * share * field.scale) for it in pieces]
         precision = self._linear_precision(tolerances.min())
         for layouts in _combined(choices):
