@@ -14,7 +14,7 @@ NEWTON_WEIGHTS = 400  # with more weights than this, their curvature matrix cost
 STEEPEST = 300.0  # of a ramp, per standard deviation of an input: 16 bits still resolve it
 LARGEST = 1000.0
 _FREELY = 100.0  # the prior's scale for a bias
-_SURE = 1e-4  # a row with less doubt than this adds nothing to the curvature
+_SURE = 2e-3  # a row with less doubt than this adds nothing to the curvature
 
 
 @dataclass(frozen=True)
@@ -143,29 +143,37 @@ class Likelihood:
     def curvature(self) -> Floats:
         """The Gauss-Newton matrix: over the rows, the covariance among classes of a score's gradient."""
         unsure = np.flatnonzero(self.chances.max(axis=0) < 1 - _SURE)
-        chances, root = self.chances[:, unsure], np.sqrt(self.rows.weights[unsure])
+        chances, on_slope = self.chances.take(unsure, 1), self._on_slope.take(unsure, 1)
         (part, source), (owner, feature) = map(np.nonzero, self.ramps.masks)
-        features, mix = self.features[:, unsure] * root, self.ramps.output[:, len(self.rows.z) :]
-        slopes = features[source] * self._on_slope[:, unsure][part]
-        by_output = features[feature]
-        mean = np.concatenate([slopes * (mix.T @ chances)[part], by_output * chances[owner]])
-        matrix: Floats = np.diag(self._stiffness) - mean @ mean.T
+        features = self.features.take(unsure, 1) * np.sqrt(self.rows.weights[unsure])
+        mix = self.ramps.output[:, len(self.rows.z) :]
+        chances *= chances > _SURE / len(chances)
+        chances /= chances.sum(axis=0)
+        unmixed = features[np.append(source, feature)]
+        unmixed[: len(part)] *= on_slope[part]
+        # With two classes, the covariance is that of one difference.
+        if len(chances) == 2:
+            unmixed *= np.sqrt(chances[0] * chances[1])
+            factors = np.append((mix[1] - mix[0])[part], 2.0 * owner - 1)
+            return np.asarray(unmixed @ unmixed.T * np.outer(factors, factors) + np.diag(self._stiffness))
+        matrix: Floats = np.diag(self._stiffness)
         for number, chance in enumerate(chances):
-            mixed, own = np.flatnonzero(mix[number, part]), np.flatnonzero(owner == number)
-            gradient = np.concatenate([slopes[mixed] * mix[number, part[mixed], None], by_output[own]])
-            gradient *= np.sqrt(chance)
-            at = np.append(mixed, len(part) + own)
-            matrix[at[:, None], at] += gradient @ gradient.T
-        return matrix
+            factors, rows = np.append(mix[number, part], owner == number), np.flatnonzero(chance)
+            at = np.flatnonzero(factors)
+            gradient = unmixed[at].take(rows, 1)
+            gradient *= np.sqrt(chance[rows])
+            matrix[at[:, None], at] += gradient @ gradient.T * np.outer(factors[at], factors[at])
+        unmixed *= np.concatenate([mix.T @ chances, chances])[np.append(part, len(mix.T) + owner)]
+        return matrix - unmixed @ unmixed.T
 
     def normal_equations(self) -> tuple[Floats, Floats]:
         return self.curvature, self.downhill
 
 
-def polished(rows: LabelledRows, ramps: Ramps, steps: int, tolerance: float = 2e-3) -> Likelihood:
+def polished(rows: LabelledRows, ramps: Ramps, steps: int, tolerance: float = 6e-3) -> Likelihood:
     start = Likelihood(rows, ramps)
     if len(start.weights) > NEWTON_WEIGHTS:
-        return _descended(start, 4 * steps)
+        return _descended(start, 8 * steps)
     hidden = np.full_like(ramps.hidden, STEEPEST)
     hidden[:, 0] = np.inf
     limits = replace(ramps, hidden=hidden, output=np.full_like(ramps.output, LARGEST)).flat[ramps.free]

@@ -108,10 +108,10 @@ def _reopened(ramps: Ramps) -> Ramps:
 
 
 def settled(point: Likelihood) -> Likelihood:
-    return thinned(polished(point.rows, _reopened(point.ramps), 20), point.rows.prior.price)
+    return thinned(polished(point.rows, _reopened(point.ramps), 10), point.rows.prior.price)
 
 
 def grown(point: Likelihood, search: Search, rng: np.random.Generator) -> Likelihood:
     """The bank with one more part, less whatever it then no longer needs."""
-    trials = (polished(point.rows, ramps, 6) for ramps in _trials(point, search, rng))
+    trials = (polished(point.rows, ramps, 4) for ramps in _trials(point, search, rng))
     return settled(min(trials, key=lambda it: priced(it, point.rows.prior.price)))

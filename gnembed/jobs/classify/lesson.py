@@ -12,11 +12,11 @@ from gnembed.training.holdout import at_most
 from gnembed.training.jitter import jittered
 from gnembed.training.likelihood import LabelledRows, Likelihood, Prior, Ramps
 
-INVENTED_ROWS = 12_000
+INVENTED_ROWS = 10_000
 EXAM_SHARE = 1 / 3
 # For each multiply's worth of a bank's cost: the rows that it trains on, and how many they count as.
-ROWS_A_COST, WORTH_A_COST = 20, 100
-FEWEST_ROWS, MOST_ROWS, LEAST_WORTH = 600, 2500, 2000
+ROWS_A_COST, WORTH_A_COST = 18, 100
+FEWEST_ROWS, MOST_ROWS, LEAST_WORTH = 500, 2500, 2000
 PRIOR = Prior(gain=1.0, linear=3.0, mix=10.0, tail=1.0, price=1.0)
 _LEAST_DOUBT, _MISS_WEIGHT = 0.03, 3.0
 _POWER = 1.5  # on the teacher's probabilities: a small bank should spend itself on the borders
