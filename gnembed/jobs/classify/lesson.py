@@ -10,7 +10,7 @@ from gnembed.training.calibration import matched_sharpness
 from gnembed.training.experts import distances
 from gnembed.training.holdout import at_most
 from gnembed.training.jitter import jittered
-from gnembed.training.likelihood import LabelledRows, Likelihood, Prior, Ramps
+from gnembed.training.likelihood import NEWTON_WEIGHTS, LabelledRows, Likelihood, Prior, Ramps
 
 INVENTED_ROWS = 10_000
 EXAM_SHARE = 1 / 3
@@ -20,6 +20,7 @@ FEWEST_ROWS, MOST_ROWS, LEAST_WORTH = 500, 2500, 2000
 PRIOR = Prior(gain=1.0, linear=3.0, mix=10.0, tail=1.0, price=1.0)
 _LEAST_DOUBT, _MISS_WEIGHT = 0.03, 3.0
 _POWER = 1.5  # on the teacher's probabilities: a small bank should spend itself on the borders
+_MOST_TARGETS = 600_000
 _STRAY_ROWS, _STRAYS_MEASURED, _FAR = 600, 100, 9.0
 
 
@@ -27,9 +28,8 @@ class Lesson:
     def __init__(self, split: Split, teacher: Teacher, rng: np.random.Generator) -> None:
         self._split, self._teacher, self._rng = split, teacher, rng
         real = split.everything(INVENTED_ROWS // 2)
-        z = jittered(
-            split.standardised(real), split.y[real], split.priors, INVENTED_ROWS, _stray(split, rng), rng
-        )
+        count = INVENTED_ROWS * (2 if len(split.mean) * len(split.counts) > NEWTON_WEIGHTS else 1)
+        z = jittered(split.standardised(real), split.y[real], split.priors, count, _stray(split, rng), rng)
         z = z.clip(*split.standardised_ends)
         z, chances, is_exam = with_ones(z), teacher.chances(z), rng.random(len(z)) < EXAM_SHARE
         self._exam, self._answers = z[:, is_exam], chances[is_exam]
@@ -49,7 +49,9 @@ class Lesson:
             needs = needs + _MISS_WEIGHT * np.abs(softmax(ramps.logits(self._z)).T - self._targets).sum(
                 axis=0
             )
-        odds = np.minimum(1, needs * np.clip(ROWS_A_COST * cost, FEWEST_ROWS, MOST_ROWS) / needs.sum())
+        # Rows cost little once a bank is too large for its curvature to be worked out.
+        most = MOST_ROWS if cost <= NEWTON_WEIGHTS else _MOST_TARGETS // len(self._targets)
+        odds = np.minimum(1, needs * np.clip(ROWS_A_COST * cost, FEWEST_ROWS, most) / needs.sum())
         kept = np.flatnonzero(self._rng.random(len(odds)) < odds)
         weights = max(LEAST_WORTH, WORTH_A_COST * cost) / len(odds) / odds[kept]
         return Likelihood(

@@ -35,7 +35,7 @@ def as_bank(split: Split, ramps: Ramps, sharpness: float = 1.0) -> RampBank:
 
 def exchange_rate(least_loss: float) -> float:
     """The loss that e times the cost must take away."""
-    return 0.004 + 0.1 * least_loss
+    return 0.003 + 0.08 * least_loss
 
 
 def merit(loss: float, scorer: RampBank | ClassNetworks, rate: float) -> float:
