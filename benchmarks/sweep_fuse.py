@@ -49,7 +49,9 @@ def run(problem: Problem, has_reference: bool) -> Result:
 
     value, uncertainty, _ = model.predict_fixed(problem.test).T
     works = np.array([sensor is not None for sensor in model.node.sensors])
-    flags, named = (model.faults(model.input_words(x)) for x in (problem.test, broken))
+    # The last fault ends with the log, so the clean rows are played backwards after it.
+    mended = np.vstack([broken, problem.test[: -FAULT_ROWS - 1 : -1]])
+    flags, named = (model.faults(model.input_words(x)) for x in (problem.test, mended))
     flags = flags[:, works]
     delays = []
     # Of two sensors that disagree, either may be at fault.

@@ -128,7 +128,7 @@ class Graph:
         moment = distance.clamp(-self._widest, self._widest).times(weights).reduce("sum").named("moment")
         masks = Masks(given, candidates, voters)
         self._name_faults(masks, is_used)
-        strayed.store(self._strays(masks, part, strayed))
+        strayed.store(self._strays(masks, part, (strayed | overdue).named("wary")))
 
         total = total.then(ops.Minimum(), math.ceil(sum(it.weight for it in self.learned.live)))
         correction = self.quotient(moment, total)
@@ -190,8 +190,8 @@ class Graph:
         reason = (masks.given & self._bits).select(reason, Fault.MISSING.value)
         fault.store(is_used.select(Fault.NONE.value, reason).named("reason"))
 
-    def _strays(self, masks: Masks, part: Value, strayed: Value) -> Value:
-        """The sensors whose mean distance is past their limit. One that has strayed must come well within."""
+    def _strays(self, masks: Masks, part: Value, wary: Value) -> Value:
+        """The sensors whose mean distance is past their limit. It is lower for those that `wary` marks."""
         sensors = self.learned.lanes
         score = self.builder.state("score", "uint8_t", len(sensors), "its recent distance from the median")
         updated = self.restored(score.times(SCORE_KEPT, 8) + part)
@@ -199,7 +199,7 @@ class Graph:
         updated = (masks.candidates & self._bits).select(updated, score)
         score.store(updated.named("next_score"))
         limit = self._by_sensor("drift", [it.drift * FULL_SCORE for it in sensors])
-        limit = (strayed & self._bits).select(limit.times(192, 8), limit).named("drift_limit")
+        limit = (wary & self._bits).select(limit.times(192, 8), limit).named("drift_limit")
         return limit.less(updated).select(self._bits, 0).reduce("sum").named("strays")
 
     def _overdue(self, levels: Value, given: Value) -> Value:

@@ -8,7 +8,6 @@ import numpy as np
 
 from gnembed.arrays import Floats, Ints
 from gnembed.emit.text import figure
-from gnembed.fixed.sequences import with_states
 from gnembed.jobs.base import Task
 from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.noise import distances
@@ -71,10 +70,7 @@ class _Run:
 
     @cached_property
     def faults(self) -> Ints:
-        """Rows x sensors: what NAME_fault says after each call, from the state that the next one meets."""
-        words, members = self.model.input_words(self.x), list(self.model.program.state_words)
-        states = with_states(self.model.program, np.vstack([words, words[-1]]))[1:, words.shape[1] :]
-        return states[:, [members.index(f"fault[{number}]") for number in range(len(self.names))]]
+        return self.model.faults(self.model.input_words(self.x))
 
     def traces(self) -> list[Chart]:
         most, by = min(700, _POINTS * 2 // len(self.names)), author(self.model, VALUE)

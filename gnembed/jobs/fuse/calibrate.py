@@ -103,7 +103,7 @@ class SensorFit:
 
     def curve(self, seed: int, paper: Trainer | None) -> Calibrated:
         """The line itself, unless the sensor is bent or the paper's neuron is asked for."""
-        if self._is_flat or not (paper or self._is_bent()):
+        if self._is_flat or not (paper or self.is_bent()):
             return self.line
         # Means of rows with like targets are nearly free of the noise.
         groups = np.array_split(
@@ -125,7 +125,7 @@ class SensorFit:
         best = int(np.argmin(errors * (1 + _PART_GAIN) ** parts))
         return curves[best] if parts[best] else self.line
 
-    def _is_bent(self) -> bool:
+    def is_bent(self) -> bool:
         """Whether a polynomial beats the line on held-out stretches, in all and on most of them."""
 
         def squares(degree: int) -> Floats:

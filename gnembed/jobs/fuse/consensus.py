@@ -6,6 +6,7 @@ from gnembed.arrays import Floats
 from gnembed.jobs.fuse.robust import (
     correlation,
     despiked,
+    powers,
     present,
     resolution_of,
     row_medians,
@@ -16,6 +17,7 @@ from gnembed.jobs.fuse.robust import (
 
 FOLLOWS = 0.3
 """The rank correlation below which two columns do not seem to measure one thing."""
+_BENT_DEGREE = 3
 
 
 def correlations(x: Floats) -> Floats:
@@ -26,10 +28,11 @@ def correlations(x: Floats) -> Floats:
     return found
 
 
-def consensus(x: Floats, *, is_flat: bool) -> tuple[Floats, list[int]]:
+def consensus(x: Floats, *, is_flat: bool, is_bent: bool = False) -> tuple[Floats, list[int]]:
     """For each row, the sensors' agreed value, and the sensors whose unit and mean level it has.
 
     In a flat log nothing moves but noise, so the sensors can only be taken to differ by offsets.
+    Where they bend against each other, the value bends as the median of their raw readings does.
     """
     if is_flat:
         lines = {number: (float(np.nanmedian(it)), 1.0) for number, it in enumerate(x.T) if len(present(it))}
@@ -45,10 +48,16 @@ def consensus(x: Floats, *, is_flat: bool) -> tuple[Floats, list[int]]:
             agreed = despiked(_agreed(x, lines))
     alike = _of_one_unit(lines, agreed)
     expected = np.column_stack([lines[it][0] + lines[it][1] * agreed for it in alike])
-    offset, slope = _line(agreed, row_medians(np.where(np.isnan(x[:, alike]), expected, x[:, alike])))
-    return (
-        float(np.median([lines[it][0] for it in alike])) + agreed if is_flat else offset + slope * agreed
-    ), alike
+    median = row_medians(np.where(np.isnan(x[:, alike]), expected, x[:, alike]))
+    if is_flat:
+        return float(np.median([lines[it][0] for it in alike])) + agreed, alike
+    if is_bent:
+        rows, design = ~np.isnan(agreed), powers(present(agreed), _BENT_DEGREE)
+        weights = trust(design, median[rows], span_of(median) / 100)
+        agreed[rows] = design @ solved(design, median[rows], weights)
+        return agreed, alike
+    offset, slope = _line(agreed, median)
+    return offset + slope * agreed, alike
 
 
 def _line(cause: Floats, effect: Floats) -> tuple[float, float]:

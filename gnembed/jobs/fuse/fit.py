@@ -15,29 +15,17 @@ from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.rows import still_runs
 from gnembed.jobs.fuse.tracking import Tracking, best_tracking
 from gnembed.jobs.fuse.uncertainty import fitted_doubt
-from gnembed.model.node import Node
+from gnembed.jobs.fuse.weights import best_weights, reweighed, small_weights
+from gnembed.model.node import Means, Node
 from gnembed.model.node_graph import FULL_SCORE, GATE, SCORE_KEPT
-from gnembed.model.node_parts import Doubt, Grid, Sensor
+from gnembed.model.node_parts import Doubt, Sensor
 
 _DRIFTS = 0.35, 0.75
-_LOSS_AN_ENTRY = 0.001
-# The share of the squared error that the densities' shapes must move the value by, to earn their table.
+# The share of the squared error that the densities' shapes must win, to earn their table.
 _LEAST_SHAPE_GAIN = 0.03
+_NEARLY_LEVEL = 0.7
 _PATIENCES = 5, 250
 Planner = Callable[[tuple[float, float], float, float], Plan]
-
-
-def _small_weights(shares: Floats, own: Floats) -> Floats:
-    """Whole numbers, since the C has table entries for each total. A very poor sensor keeps a fraction."""
-
-    def with_total(total: int) -> Floats:
-        return np.where(total * shares < 0.5, total * shares, (total * shares).round())
-
-    def loss(total: int) -> float:
-        whole = with_total(total).round()
-        return float((whole / whole.sum() - shares) ** 2 @ own / (shares**2 @ own)) + _LOSS_AN_ENTRY * total
-
-    return with_total(min(range(4 * len(own) + 4, 8 * len(own) + 9), key=loss))
 
 
 class NodeFit:
@@ -74,10 +62,12 @@ class NodeFit:
             np.column_stack([it.held_out for it in self._calibrated]), self._steps
         )
         self._own = noise.own_variances(self._clean, self._steps)
-        reference = self._log.reference
-        self._weights = noise.best_weights(
-            self._own, None if reference is None else self._clean - reference[:, None]
-        )
+        errors = None
+        if (reference := self._log.reference) is not None:
+            pairs = zip(self._numbers, self._calibrated, strict=True)
+            fitted = np.column_stack([it.calibration(self._log.x[:, number]) for number, it in pairs])
+            errors = np.where(np.isnan(self._clean), np.nan, fitted - reference[:, None])
+        self._weights = best_weights(self._own, errors)
         self._variance = float(self._weights**2 @ self._own)
 
     @property
@@ -109,7 +99,7 @@ class NodeFit:
                 for it in range(-1, 2 * robust.BLOCKS)
             ]
         )
-        slope = max(robust.garrotted(float(slopes[0]), 0.0, slopes[1:]), -0.9)
+        slope = max(robust.garrotted(float(slopes[0]), 0.0, slopes[1:], errors=1), -0.9)
         return 1 + slope, -slope * centre
 
     def _spread_out(self, z: Floats) -> Floats:
@@ -128,10 +118,10 @@ class NodeFit:
         ]
         return self._spread_out(np.transpose(values))
 
-    def _sensor(self, column: int, weight: float, grid: Grid) -> Sensor:
+    def _sensor(self, column: int) -> Sensor:
         distance, least = self._distances[:, column], float(self._least_scales[column])
         # A distance is scaled by one byte, so only some gates can be had, but for the very widest.
-        per_gate = 256 * GATE * grid.step
+        per_gate = 256 * GATE * self.plan.grid.step
         gain = min(per_gate / self._gates[column], 255)
         gate = per_gate / (math.floor(gain) or math.ceil(256 * gain) / 256)
         density = noise.noise_density(distance, least, gate, np.random.default_rng([self._seed, column]))
@@ -140,7 +130,7 @@ class NodeFit:
         patience = int(
             np.clip(2 * np.quantile([last + 1 - first for first, last in runs], 0.995), *_PATIENCES)
         )
-        return Sensor(self._calibrated[column].calibration, density, shape, weight, gate, 1.0, patience)
+        return Sensor(self._calibrated[column].calibration, density, shape, 1.0, gate, 1.0, patience)
 
     def _with_sensors(self, node: Node, sensors: list[Sensor]) -> Node:
         by_number = dict(zip(self._numbers, sensors, strict=True))
@@ -150,16 +140,33 @@ class NodeFit:
         """With one weight across each gate, which spares the C a table."""
         return self._with_sensors(node, [replace(it, shape=[1.0] * len(it.shape)) for it in node.live])
 
+    def _weighted(self, sensors: list[Sensor], shares: Floats) -> Node:
+        """With the uncertainty that the noise predicts."""
+        weights = small_weights(shares, self._own * self._weights / shares)
+        doubt = Doubt(self._unknown_bias, self._variance * float(weights.sum()), self.plan.blind)
+        sensors = [replace(it, weight=weight) for it, weight in zip(sensors, weights.tolist(), strict=True)]
+        return self._with_sensors(Node([], self.plan.grid, doubt), sensors)
+
+    def _shaped_or_level(self) -> tuple[Node, Means]:
+        sensors, reference = [self._sensor(it) for it in range(len(self._numbers))], self._log.reference
+        level = self.levelled(self._weighted(sensors, self._weights))
+        plain = level.means(self._spread_out(self._clean))
+        if all(min(it.shape) > _NEARLY_LEVEL for it in sensors):
+            return level, plain
+        shaped = self._weighted(sensors, reweighed(self._weights, sensors, self._clean, reference))
+        means = shaped.means(self._spread_out(self._clean))
+        gain = np.nanmean((means.value - plain.value) ** 2)
+        if reference is not None:
+            before, after = (robust.present(it.value - reference) for it in (plain, means))
+            gains = (before - before.mean()) ** 2 - (after - after.mean()) ** 2
+            # One odd stretch, such as a warm-up, must not decide it.
+            gain = min(gain, np.median([it.mean() for it in np.array_split(gains, robust.BLOCKS)]))
+        return (shaped, means) if gain > _LEAST_SHAPE_GAIN * self.rough_error**2 else (level, plain)
+
     @cached_property
     def _untracked(self) -> Node:
-        """With limits that the clean log never passes, and the uncertainty that the noise predicts."""
-        grid, weights = self.plan.grid, _small_weights(self._weights, self._own)
-        sensors = [self._sensor(column, weight, grid) for column, weight in enumerate(weights.tolist())]
-        doubt = Doubt(self._unknown_bias, self._variance * float(weights.sum()), self.plan.blind)
-        node = self._with_sensors(Node([], grid, doubt), sensors)
-        means, level = (it.means(self._spread_out(self._clean)) for it in (node, self.levelled(node)))
-        if np.nanmean((means.value - level.value) ** 2) < _LEAST_SHAPE_GAIN * self.rough_error**2:
-            sensors, means = self.levelled(node).live, level
+        """Centred on the reference, and with limits that the clean log never passes."""
+        node, means = self._shaped_or_level()
         shift = 0.0
         if (reference := self._log.reference) is not None:
             errors = robust.present(reference - means.value)
@@ -167,7 +174,7 @@ class NodeFit:
             self._calibrated = [it.then(1.0, shift) for it in self._calibrated]
             self._clean = self._clean + shift
         drifts = map(_drift_limit, (means.parts[:, self._numbers] + 0 * self._clean).T)
-        pairs = zip(sensors, self._calibrated, drifts, strict=True)
+        pairs = zip(node.live, self._calibrated, drifts, strict=True)
         return self._with_sensors(
             node, [replace(it, calibration=fit.calibration, drift=drift) for it, fit, drift in pairs]
         )

@@ -44,6 +44,9 @@ class Log:
             self.target = columns[:, count if is_apart else task.inputs.index(self.reference_name)]
         else:
             self.target, self.alike = consensus(self.x, is_flat=self.is_flat)
+            fits = (SensorFit(self.x[:, it], self.target, is_flat=self.is_flat) for it in self.alike)
+            if not self.is_flat and any(it.is_alive and it.is_bent() for it in fits):
+                self.target, _ = consensus(self.x, is_flat=False, is_bent=True)
 
     def _refuse_few(self, columns: Floats) -> None:
         given = ~np.isnan(columns)

@@ -6,15 +6,12 @@ from gnembed.arrays import Floats
 from gnembed.jobs.density.growth import fit_mixture
 from gnembed.jobs.fuse.robust import present, row_medians, running_median, scale_of
 from gnembed.model.node_parts import SHAPE_POINTS
-from gnembed.neuron.mixture import Mixture
+from gnembed.neuron.mixture import Mixture, MixturePart
 from gnembed.training.holdout import at_most
 
 _GATES = 5.0, 9.0
 _CLIP = 4.0
 _DENSITY_ROWS = 2000
-# Of the sensors' own variances, added to their covariance with the reference: no one sensor is leaned on.
-_SHRINKAGE = 0.1
-_LEAST_SHARE = 0.1
 
 
 def distances(z: Floats) -> Floats:
@@ -69,32 +66,6 @@ def _mean_square(errors: Floats) -> float:
     return float(errors @ errors) / max(len(errors), 1)
 
 
-def best_weights(own: Floats, errors: Floats | None) -> Floats:
-    """They add up to one. With `errors` from a reference, sensors that err together count as less."""
-    plain = 1 / own / (1 / own).sum()
-    if errors is None:
-        return np.asarray(plain)
-    errors = np.column_stack(
-        [clipped(it, np.sqrt(variance)) for it, variance in zip(errors.T, own, strict=True)]
-    )
-    given = (~np.isnan(errors)).astype(np.float64)
-    errors, rows = np.nan_to_num(errors), given.T @ given
-    sizes, axes = np.linalg.eigh(errors.T @ errors / np.maximum(rows, 1))
-    shrinkage = _SHRINKAGE + 10 * len(own) / rows.diagonal().min()
-    covariance = (axes * np.maximum(sizes, 0)) @ axes.T + shrinkage * np.diag(own)
-    least, weights = _LEAST_SHARE * plain, plain.copy()
-    # Moves weight between pairs, from the one that adds most variance to the one that adds least.
-    for _ in range(50 * len(own)):
-        slopes = covariance @ weights
-        giver, taker = np.where(weights > least, slopes, -np.inf).argmax(), slopes.argmin()
-        if giver == taker:
-            break
-        bend = covariance[giver, giver] + covariance[taker, taker] - 2 * covariance[giver, taker]
-        moved = min((slopes[giver] - slopes[taker]) / bend, weights[giver] - least[giver])
-        weights[[giver, taker]] += -moved, moved
-    return np.asarray(weights)
-
-
 def gate_for(distance: Floats, least_scale: float) -> float:
     """Wide enough for nearly all of a sensor's ordinary readings."""
     scale = max(scale_of(distance), least_scale)
@@ -105,7 +76,12 @@ def noise_density(distance: Floats, least_scale: float, gate: float, rng: np.ran
     near = distance[np.abs(distance) < 4 * gate]
     near = near[at_most(_DENSITY_ROWS, np.arange(len(near)), rng)]
     # The differences of coarse sensors form a comb, whose teeth tell nothing.
-    return fit_mixture(near + rng.normal(0, least_scale, len(near)), gate / 1000, rng)
+    near = near + rng.normal(0, least_scale, len(near))
+    scores, doubt = (near - near.mean()) / near.std(), 0.1 + 2 * np.sqrt(6 / len(near))
+    # Most noise is Gaussian, and growing a mixture would be the slowest way to find that out.
+    if abs(np.mean(scores**3)) < doubt and np.mean(scores**4) - 3 < 2 * doubt:
+        return Mixture([MixturePart("probit", 1.0, float(near.mean()), float(near.std()))])
+    return fit_mixture(near, gate / 1000, rng)
 
 
 def shape_of(noise: Mixture, scale: float, gate: float) -> list[float]:

@@ -87,8 +87,8 @@ def trust(design: Floats, target: Floats, floor: float) -> Floats:
     return weights
 
 
-def garrotted(estimate: float, prior: float, replicates: Floats) -> float:
-    """Drawn to the prior, wholly so within two standard errors. `replicates` each leave out one block."""
-    variance = float(replicates.var()) * (len(replicates) - 1)
+def garrotted(estimate: float, prior: float, replicates: Floats, errors: float = 2) -> float:
+    """Drawn to the prior, wholly so within so many standard errors. `replicates` each leave out a block."""
+    doubt = errors**2 * float(replicates.var()) * (len(replicates) - 1)
     change = estimate - prior
-    return prior + change * (1 - 4 * variance / change**2) if change**2 > 4 * variance else prior
+    return prior + change * (1 - doubt / change**2) if change**2 > doubt else prior
