@@ -102,7 +102,8 @@ class Graph:
         last = (held >> 1).named("last_value")
         last = last if self._level_type == "int16_t" else last.clamp(-reach, reach)
         mask_type = narrowest(0, everyone)
-        stuck = state("stuck", mask_type, note="a bit for each sensor that is stuck")
+        was_stuck = state("stuck", mask_type, note="a bit for each sensor that is stuck")
+        stuck = (was_stuck & overdue).named("still_stuck")
         strayed = state("strayed", mask_type, note="a bit for each that has long been far from the median")
 
         candidates = (given & self.others(stuck)).named("candidates")
@@ -113,7 +114,7 @@ class Graph:
         # Standing still is no fault until the others have moved away, or there is no majority to say.
         suspects = doubted.less(friends).select(strayed, everyone).named("suspects")
         is_calm = (given & self.others(overdue)).equals(0).named("is_calm")
-        stuck.store((overdue & is_calm.select(stuck, stuck | suspects)).named("now_stuck"))
+        was_stuck.store(is_calm.select(stuck, stuck | overdue & suspects).named("now_stuck"))
         median = levels.then(node_ops.Median(), voters, last).named("median")
 
         trained = round(self.grid.trained / self.grid.step)

@@ -57,7 +57,7 @@ class Sensor(Struct, frozen=True):
     its `weight` that a reading gets at each of SHAPE_POINTS.
 
     A reading further than `gate` from the median is left out. So is the sensor while its mean distance is
-    over `drift` gates. It may be stuck after standing still for over `patience` calls in which another moved.
+    over `drift` gates. It may be stuck after standing still for over `patience` calls.
     """
 
     calibration: Calibration

@@ -126,10 +126,9 @@ class NodeFit:
         gate = per_gate / (math.floor(gain) or math.ceil(256 * gain) / 256)
         density = noise.noise_density(distance, least, gate, np.random.default_rng([self._seed, column]))
         shape = noise.shape_of(density, float(np.hypot(robust.scale_of(distance), least)), gate)
-        runs = still_runs(self._log.x[:, self._numbers[column]])
-        patience = int(
-            np.clip(2 * np.quantile([last + 1 - first for first, last in runs], 0.995), *_PATIENCES)
-        )
+        # From each change to the next, gaps and all, as the node counts.
+        firsts = [first for first, _ in still_runs(self._log.x[:, self._numbers[column]])]
+        patience = int(np.clip(2 * np.quantile(np.diff([*firsts, len(distance)]), 0.995), *_PATIENCES))
         return Sensor(self._calibrated[column].calibration, density, shape, 1.0, gate, 1.0, patience)
 
     def _with_sensors(self, node: Node, sensors: list[Sensor]) -> Node:

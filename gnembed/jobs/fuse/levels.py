@@ -2,23 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnembed.arrays import Floats, Ints
-from gnembed.fixed import ops
+from gnembed.arrays import Floats
 from gnembed.fixed.builder import Builder, Value
-from gnembed.fixed.layouts import Bits, Layout
+from gnembed.fixed.layouts import Layout
 from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS
-from gnembed.fixed.tables import Tabulator
+from gnembed.fixed.tables import Table, Tabulator
 from gnembed.model.fields import Input
 from gnembed.model.node_graph import NARROW_REACH
 from gnembed.model.node_parts import Calibration, Grid, Learned
 
-_CELLS = 3, 4, 6, 8, 11, 15, 20, 28, 40, 56, 80, 120
 _POINTS = 2000
 _MOST_TRIED = 2**18
 
@@ -27,7 +24,8 @@ _MOST_TRIED = 2**18
 class _Line:
     """The field, held within low..high and counted from the end that reads least, loses `dropped` bits.
 
-    Its level is then `start + boost * that * gain / 2**16`.
+    Its offset is `boost` times that, plus `stride` times the `bend` there. Its level is then
+    `start + offset * gain / 2**16`. Only a sensor that is bent pays for a table.
     """
 
     low: int
@@ -37,15 +35,28 @@ class _Line:
     boost: int
     gain: int
     start: int
+    bend: Table | None = None
+    stride: int = 1
 
     def offset(self, reading: Value) -> Value:
         held = reading.window(self.low, self.high)
         counted = reading.builder.constant(self.high - self.low) - held if self.falls else held
-        return (counted >> self.dropped).times(self.boost).named(f"{reading.name}_offset")
+        offset = (counted >> self.dropped).times(self.boost)
+        if self.bend:
+            offset += self.bend.read(offset, f"{reading.name}_bend").times(self.stride)
+        return offset.named(f"{reading.name}_offset")
+
+    def offsets_at(self, steps: Floats) -> Floats:
+        """Before the bend, and on average, since dropping bits rounds down."""
+        counted = self.high - steps if self.falls else steps - self.low
+        return np.asarray(((counted + 0.5) / 2**self.dropped - 0.5) * self.boost)
 
 
-def _line(field: Input, calibration: Calibration, grid: Grid, room: int) -> _Line:
-    """Takes every reading whose level lies within `room` of the origin."""
+def _line(field: Input, calibration: Calibration, grid: Grid, tolerance: float) -> _Line:
+    """Takes every reading whose level lies within the grid's reach."""
+    readings = np.linspace(*calibration.bent_range, _POINTS) if calibration.bend else np.zeros(1)
+    bends = calibration.bent_by(readings) / grid.step
+    room = max(grid.reach - 1.1 * np.abs(bends).max() - 3, grid.reach / 4)
     slope = calibration.slope / field.scale / grid.step
     at_zero = (calibration.offset - grid.origin) / grid.step
     least, most = sorted([(-room - at_zero) / slope, (room - at_zero) / slope])
@@ -53,92 +64,61 @@ def _line(field: Input, calibration: Calibration, grid: Grid, room: int) -> _Lin
     low = int(np.clip(math.ceil(least), bottom, top))
     high = int(np.clip(math.floor(most), low, min(top, low + 2**31 - 1)))
     widest = 2**16 if grid.reach <= NARROW_REACH else 2**23
-    dropped = ((high - low) // widest).bit_length()
+    dropped = (int(high - low + 1.2 * np.ptp(bends) / abs(slope)) // widest).bit_length()
     boost = math.floor(abs(slope) * 2**dropped * (1 + 2**-15)) + 1
     gain = round(abs(slope) * 2**dropped / boost * 2**16)
+    line = _Line(low, high, slope < 0, dropped, boost, gain, 0)
     # The line is exact in the middle of the working range, and the start gives back what rounding down takes.
     middle = min(max((field.low + field.high) / 2, low), high)
-    counted = ((high - middle if slope < 0 else middle - low) + 0.5) / 2**dropped - 0.5
-    start = round(at_zero + slope * middle - counted * boost * gain / 2**16 + 0.5)
-    return _Line(low, high, slope < 0, dropped, boost, gain, start)
+    start = at_zero + slope * middle - float(line.offsets_at(np.array(middle))) * gain / 2**16 + 0.5
+    if calibration.bend and gain:
+        # Entries count in about the grid's steps, so that a byte is often enough.
+        stride = min(2**16 // gain, 255)
+        unit = stride * gain / 2**16
+        bend = _table(line.offsets_at(readings * field.scale), bends / unit, tolerance / unit)
+        lowest = min(bend.entries)
+        bend = replace(bend, entries=tuple(it - lowest for it in bend.entries))
+        line, start = replace(line, bend=bend, stride=stride), start + lowest * unit
+    return replace(line, start=round(start))
+
+
+def _table(offsets: Floats, bends: Floats, tolerance: float) -> Table:
+    order = offsets.argsort()
+    first = max(math.floor(offsets.min()), 0)
+    last = max(math.ceil(offsets.max()), first + 1)
+    points = np.unique(np.linspace(first, last, _POINTS).round().astype(np.int64))
+    tabulator = Tabulator(lambda at: np.interp(at, offsets[order], bends[order]), first, last, points=points)
+
+    def size(layout: Layout) -> int:
+        """Finding a cell takes about 30 bytes more with regions, and for each byte of its fraction."""
+        return 2 * layout.entries + len(layout.starts) + 30 * (bool(layout.starts) + layout.bits // 8)
+
+    return tabulator.table(min(tabulator.layouts(tolerance), key=size))
 
 
 class Levels:
-    """`tolerance` is the RMS error, in steps, that a table of the bends may have."""
+    """`tolerance` is the RMS error, in steps, that the table of a bend may have."""
 
     def __init__(self, learned: Learned, inputs: Sequence[Input], tolerance: float) -> None:
-        self._grid, self._inputs, self._tolerance = learned.grid, inputs, tolerance
+        self._grid, self._inputs = learned.grid, inputs
         self._calibrations = [sensor.calibration if sensor else None for sensor in learned.sensors]
-        self._bent = [it for it in self._calibrations if it and it.bend]
-        ends = [self._in_steps(it.line(np.array(it.bent_range))) for it in self._bent] or [np.array([0, 1])]
-        self._first, self._last = math.floor(np.min(ends)), math.ceil(np.max(ends))
-        self._layout, self._rows = self._tables()
-        room = max(self._grid.reach - int(np.abs(self._rows).max()) - 3, self._grid.reach // 4)
         self._lines = [
-            _line(field, it, self._grid, room) if it else _Line(0, 0, False, 0, 1, 0, 0)
+            _line(field, it, self._grid, tolerance) if it else _Line(0, 0, False, 0, 1, 0, 0)
             for field, it in zip(inputs, self._calibrations, strict=True)
         ]
 
     def _in_steps(self, values: Floats) -> Floats:
         return (values - self._grid.origin) / self._grid.step
 
-    def _tables(self) -> tuple[Layout, Ints]:
-        """The fewest cells that will do, and a row of entries for each bend, over the lines' levels."""
-        points = np.unique(np.linspace(self._first, self._last, _POINTS).round().astype(np.int64))
-        if not self._bent:
-            return Layout.even(1, 1, 8), np.zeros((1, 1), np.int64)
-
-        def bend_at(calibration: Calibration, levels: Ints) -> Floats:
-            readings = (self._grid.origin + self._grid.step * levels - calibration.offset) / calibration.slope
-            return calibration.bent_by(readings) / self._grid.step
-
-        bends = [bend_at(it, points) for it in self._bent]
-        tabulators = [
-            Tabulator(partial(bend_at, it), self._first, self._last, points=points) for it in self._bent
-        ]
-        for cells in _CELLS:
-            stair = max(np.abs(np.diff(bends)).mean(axis=1)) * len(points) / cells / 256
-            is_short = (cells + 1) * (len(bends) + 1) <= 256 and stair < 2 * self._tolerance
-            bits: Bits = 8 if is_short else 16
-            layout = Layout.even(self._last - self._first, cells, bits)
-            rows = np.array([it.table(layout).entries for it in tabulators])
-            place = layout.positions(points - self._first) / 2**bits
-            errors = [
-                np.interp(place, np.arange(len(row)), row) - it for row, it in zip(rows, bends, strict=True)
-            ]
-            if np.sqrt(np.mean(np.square(errors), axis=1).max()) <= self._tolerance:
-                break
-        return layout, rows
-
     def lowered(self, readings: Sequence[Value]) -> Value:
-        builder, lines = readings[0].builder, self._lines
+        builder, lines, reach = readings[0].builder, self._lines, self._grid.reach
 
         def lanes(name: str) -> Value:
             return builder.constant(np.array([getattr(line, name) for line in lines]), name)
 
-        # The table's entries are counted from the lowest.
-        lowest = int(self._rows.min(initial=0))
-        offsets = builder.gather(
-            [line.offset(it) for line, it in zip(lines, readings, strict=True)], "offsets"
-        )
-        straight = (offsets.times(lanes("gain"), 16) + (lanes("start") + lowest)).named("straight")
-        reach = self._grid.reach
-        return (
-            (straight + self._bend(straight, lowest) if self._bent else straight)
-            .clamp(-reach, reach)
-            .named("calibrated")
-        )
-
-    def _bend(self, straight: Value, lowest: int) -> Value:
-        """The straight sensors share a row of zeros."""
-        numbers = [self._bent.index(it) if it and it.bend else len(self._bent) for it in self._calibrations]
-        rows = np.vstack([self._rows, 0 * self._rows[0]])[: max(numbers) + 1]
-        starts = straight.builder.constant(np.array(numbers) * rows.shape[1] << self._layout.bits, "row")
-        held = straight.window(self._first + lowest, self._last + lowest)
-        position = self._layout.position(held, "bend") + starts
-        table = tuple((rows - lowest).ravel().tolist())
-        bend = position.then(ops.Interpolate(table=table, bits=self._layout.bits))
-        return bend.named("bend", "A row for each sensor, in steps of the grid")
+        offsets = [line.offset(it) for line, it in zip(lines, readings, strict=True)]
+        levels = builder.gather(offsets, "offsets").times(lanes("gain"), 16) + lanes("start")
+        return levels.clamp(-reach, reach).named("calibrated")
 
     def worst_error(self) -> float:
         """From the float calibrations, in steps, over every reading of each working range."""

@@ -44,8 +44,9 @@ class _Quantised(Graph):
         rows = self.rounded(self.exact_weights(places))
         if (rows == rows[:, :1]).all():
             return self.builder.constant(rows[:, 0], "weight")
-        starts = self.builder.constant(np.arange(len(rows)) * rows.shape[1], "first_weight")
-        place = (part >> 1) + is_below.select(len(middles), 0) + starts
+        starts = np.arange(len(rows)) * rows.shape[1]
+        above, below = map(self.builder.constant, (starts, starts + len(middles)), ("above", "below"))
+        place = (part >> 1) + is_below.select(below, above)
         return _read(
             place, rows, "weight", "A row for each sensor: out to its gate above the median, then below"
         )
