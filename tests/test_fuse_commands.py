@@ -147,5 +147,5 @@ def test_three_sensors_with_curves_and_a_tracker_fit_the_avr_budget():
     model = fused(x, wave(), tracker="on").model
     cost = measure(model, "atmega328p", None)
     assert model.node.live[0].calibration.bend
-    assert cost.flash <= 3 * 700
-    assert cost.worst <= 3 * 800
+    assert cost.flash <= 3 * 660
+    assert cost.worst <= 3 * 620

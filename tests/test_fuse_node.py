@@ -128,3 +128,12 @@ def test_the_node_finds_its_way_back_from_any_state(seed):
     results = interpret_sequence(model.program, model.input_words(readings(TRUTH[:96], seed=1)), state)
     assert results[-1, 2:].tolist() == [7, 0]
     assert abs(results[-1, 0] / model.outputs[0].scale - TRUTH[95]) < 2 * NOISE
+
+
+def test_a_sensor_that_reports_seldom_is_let_back_in():
+    x = readings(wave(1200), seed=1)
+    x[100:400, 1] = x[100, 1] + 4
+    x[np.arange(len(x)) % 10 > 0, 1] = np.nan
+    run = Run(node(), x)
+    assert not (run.used[100:400] & 2).any()
+    assert (run.used[800::10] == 7).all()

@@ -5,6 +5,7 @@ import pytest
 
 from gnembed import pipeline
 from gnembed.errors import InputError
+from gnembed.pipeline.cost import estimate
 from tests.fuse_logs import NOISE, Run, fused, node, readings, rms, wave
 
 TRUTH, FRESH = wave(), wave(600, 1000)
@@ -106,3 +107,40 @@ def test_precise_sensors_keep_their_precision():
 def test_a_log_that_cannot_give_a_node_is_refused(x, words):
     with pytest.raises(InputError, match=words):
         fused(x)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_does_not_flatten_the_gain_of_a_log_that_moves_little(seed):
+    truth = 25 + np.linspace(0, 0.3, 300)
+    model = fused(readings(truth, seed=seed), truth).model
+    assert error(model, readings(FRESH, seed=9)) < 3 * NOISE
+
+
+def test_a_sensor_that_is_best_between_its_echoes_counts_most_and_a_budget_can_drop_that():
+    def sensors(truth, seed):
+        rng = np.random.default_rng(seed)
+        echoes = rng.exponential(3, len(truth)) * (rng.random(len(truth)) < 0.2)
+        return np.column_stack(
+            [readings(truth, 3, seed), truth + rng.normal(0, 0.03, len(truth)) + echoes]
+        ).round(2)
+
+    trained = fused(sensors(TRUTH, 0), TRUTH)
+    assert np.argmax([it.weight for it in trained.model.node.live]) == 3
+    (plain,) = trained.shortlist.smaller()
+    assert estimate(plain.model).flash < 0.9 * trained.size.flash
+    assert error(trained.model, sensors(FRESH, 1)) < 0.7 * error(plain.model, sensors(FRESH, 1))
+
+
+def test_without_a_reference_bent_sensors_do_no_worse_than_their_median():
+    def sensors(truth, seed):
+        bends = np.outer((truth - 25) ** 2 - 12, [0.03, -0.02, 0.002])
+        return (truth[:, None] + bends + np.random.default_rng(seed).normal(0, 0.01, bends.shape)).round(3)
+
+    x = sensors(FRESH, 1)
+    assert error(fused(sensors(TRUTH, 0)).model, x) < 1.02 * rms(np.median(x, axis=1) - FRESH)
+
+
+def test_an_error_that_all_the_sensors_share_is_pointed_out():
+    remarks = fused(readings(TRUTH + np.sin(np.arange(600) / 7)), TRUTH).model.remarks
+    assert any("all share" in it for it in remarks)
+    assert not any("all share" in it for it in node().remarks)

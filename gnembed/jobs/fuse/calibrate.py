@@ -74,9 +74,8 @@ class SensorFit:
             return False
         if self._is_flat:
             return True
-        return bool(np.ptp(self._x)) and (
-            self._slope == 1 or robust.garrotted(self._slope, 0, self._slopes[1:]) != 0
-        )
+        is_clear = self._slope == 1 or self._slope**2 > 4 * robust.jackknife(self._slopes[1:])
+        return bool(np.ptp(self._x)) and is_clear
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -93,7 +92,10 @@ class SensorFit:
 
     @cached_property
     def _slope(self) -> float:
-        return 1.0 if self._is_flat else robust.garrotted(float(self._slopes[0]), 1.0, self._slopes[1:])
+        """One, unless the log clearly shows otherwise: a chance slope grows without end outside it."""
+        if self._is_flat:
+            return 1.0
+        return robust.garrotted(float(self._slopes[0]), 1.0, 6 * robust.jackknife(self._slopes[1:]))
 
     @cached_property
     def line(self) -> Calibrated:
@@ -166,3 +168,27 @@ def _ordinary(target: Floats) -> Bools:
     return np.asarray(
         np.abs(target - (low + high) / 2) <= 1.5 * (high - low) if high > low else ~np.isnan(target)
     )
+
+
+def common_line(mean: Floats, reference: Floats, noise: float) -> tuple[float, float]:
+    """The gain and shift that suit the sensors' mean, where they all err together.
+
+    Its own variance, `noise`, must not flatten the line, or a log that moves little would spoil it.
+    """
+    rows = ~np.isnan(mean + reference)
+    centre, errors = float(mean[rows].mean()), (reference - mean)[rows]
+    swings = mean[rows] - centre
+    weights = robust.trust(np.column_stack([np.ones(len(swings)), swings]), errors, np.sqrt(noise))
+    blocks = robust.blocks_of(rows, 2 * BLOCKS)[rows]
+    left_out = range(-1, 2 * BLOCKS)
+    moments = np.array(
+        [np.cov(swings, errors, aweights=weights * (blocks != it) + 1e-9)[0] for it in left_out]
+    )
+    signals = moments[:, 0] - noise
+    if signals.min() <= 0:
+        return 1.0, 0.0
+    slopes, ratio = (moments[:, 1] + noise) / signals, noise / signals[0]
+    # The last term is for the error in `noise` itself.
+    doubt = robust.jackknife(slopes[1:]) + 8 * ratio / len(swings) + (0.3 * ratio) ** 2
+    slope = max(robust.garrotted(float(slopes[0]), 0.0, float(doubt)), -0.9)
+    return 1 + slope, -slope * centre

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from gnembed.arrays import Floats
 from gnembed.jobs.fuse import noise, robust
-from gnembed.jobs.fuse.calibrate import Calibrated
+from gnembed.jobs.fuse.calibrate import Calibrated, common_line
 from gnembed.jobs.fuse.fields import Plan
 from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.rows import still_runs
@@ -36,7 +36,8 @@ class NodeFit:
         self._calibrated = calibrated
         self._weigh()
         if log.reference is not None and not log.is_flat:
-            self._calibrated = [it.then(*self._common_line(log.reference)) for it in calibrated]
+            line = common_line(self._mean, log.reference, self._variance)
+            self._calibrated = [it.then(*line) for it in calibrated]
             self._weigh()
         self._distances = noise.distances(self._clean)
         self._least_scales = np.maximum(
@@ -84,23 +85,6 @@ class NodeFit:
             return math.sqrt(self._variance)
         errors = self._mean - self._log.reference
         return _clipped_rms(errors - np.nanmedian(errors))
-
-    def _common_line(self, reference: Floats) -> tuple[float, float]:
-        """The gain and shift that suit the sensors' mean, which errs less than any one of them."""
-        mean = self._mean
-        rows = ~np.isnan(mean + reference)
-        centre = float(mean[rows].mean())
-        design, errors = np.column_stack([np.ones(rows.sum()), mean[rows] - centre]), (reference - mean)[rows]
-        weights = robust.trust(design, errors, np.sqrt(self._variance))
-        blocks = robust.blocks_of(rows, 2 * robust.BLOCKS)[rows]
-        slopes = np.array(
-            [
-                robust.solved(design, errors, weights * (blocks != it))[1]
-                for it in range(-1, 2 * robust.BLOCKS)
-            ]
-        )
-        slope = max(robust.garrotted(float(slopes[0]), 0.0, slopes[1:], errors=1), -0.9)
-        return 1 + slope, -slope * centre
 
     def _spread_out(self, z: Floats) -> Floats:
         """With a column for every sensor."""

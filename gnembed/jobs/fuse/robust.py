@@ -87,8 +87,12 @@ def trust(design: Floats, target: Floats, floor: float) -> Floats:
     return weights
 
 
-def garrotted(estimate: float, prior: float, replicates: Floats, errors: float = 2) -> float:
-    """Drawn to the prior, wholly so within so many standard errors. `replicates` each leave out a block."""
-    doubt = errors**2 * float(replicates.var()) * (len(replicates) - 1)
+def jackknife(replicates: Floats) -> float:
+    """The variance of an estimate, from those that each leave out one block."""
+    return float(replicates.var()) * (len(replicates) - 1)
+
+
+def garrotted(estimate: float, prior: float, doubt: float) -> float:
+    """Drawn to the prior, wholly so where the square of their difference is within `doubt`."""
     change = estimate - prior
     return prior + change * (1 - doubt / change**2) if change**2 > doubt else prior
