@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +17,7 @@ from gnembed.jobs.fuse.rows import still_runs
 from gnembed.jobs.fuse.tracking import Tracking, best_tracking
 from gnembed.jobs.fuse.uncertainty import fitted_doubt
 from gnembed.jobs.fuse.weights import best_weights, reweighed, small_weights
-from gnembed.model.node import Means, Node
+from gnembed.model.node import Node
 from gnembed.model.node_graph import FULL_SCORE, GATE, SCORE_KEPT
 from gnembed.model.node_parts import Doubt, Sensor
 
@@ -26,6 +27,15 @@ _LEAST_SHAPE_GAIN = 0.03
 _NEARLY_LEVEL = 0.7
 _PATIENCES = 5, 250
 Planner = Callable[[tuple[float, float], float, float], Plan]
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A node with no tracker, the held-out readings without their faults, and its values for those."""
+
+    node: Node
+    clean: Floats
+    means: Floats
 
 
 class NodeFit:
@@ -92,15 +102,13 @@ class NodeFit:
         wide[:, self._numbers] = z
         return wide
 
-    @cached_property
-    def held_out(self) -> Floats:
+    def held_out(self, node: Node) -> Floats:
         """The log's calibrated readings, faults and all."""
-        values = [
-            it.calibration(self._log.raw[:, n])
-            + np.nan_to_num(it.held_out - it.calibration(self._log.x[:, n]))
-            for n, it in zip(self._numbers, self._calibrated, strict=True)
-        ]
-        return self._spread_out(np.transpose(values))
+        pairs = zip(self._numbers, self._calibrated, strict=True)
+        moves = np.column_stack(
+            [it.held_out - it.calibration(self._log.x[:, number]) for number, it in pairs]
+        )
+        return node.calibrated(self._log.raw) + np.nan_to_num(self._spread_out(moves))
 
     def _sensor(self, column: int) -> Sensor:
         distance, least = self._distances[:, column], float(self._least_scales[column])
@@ -109,7 +117,7 @@ class NodeFit:
         gain = min(per_gate / self._gates[column], 255)
         gate = per_gate / (math.floor(gain) or math.ceil(256 * gain) / 256)
         density = noise.noise_density(distance, least, gate, np.random.default_rng([self._seed, column]))
-        shape = noise.shape_of(density, float(np.hypot(robust.scale_of(distance), least)), gate)
+        shape = noise.shape_of(density, float(np.hypot(robust.core_of(distance), least)), gate)
         # From each change to the next, gaps and all, as the node counts.
         firsts = [first for first, _ in still_runs(self._log.x[:, self._numbers[column]])]
         patience = int(np.clip(2 * np.quantile(np.diff([*firsts, len(distance)]), 0.995), *_PATIENCES))
@@ -119,10 +127,6 @@ class NodeFit:
         by_number = dict(zip(self._numbers, sensors, strict=True))
         return replace(node, sensors=[by_number.get(number) for number in range(self._log.x.shape[1])])
 
-    def levelled(self, node: Node) -> Node:
-        """With one weight across each gate, which spares the C a table."""
-        return self._with_sensors(node, [replace(it, shape=[1.0] * len(it.shape)) for it in node.live])
-
     def _weighted(self, sensors: list[Sensor], shares: Floats) -> Node:
         """With the uncertainty that the noise predicts."""
         weights = small_weights(shares, self._own * self._weights / shares)
@@ -130,37 +134,43 @@ class NodeFit:
         sensors = [replace(it, weight=weight) for it, weight in zip(sensors, weights.tolist(), strict=True)]
         return self._with_sensors(Node([], self.plan.grid, doubt), sensors)
 
-    def _shaped_or_level(self) -> tuple[Node, Means]:
-        sensors, reference = [self._sensor(it) for it in range(len(self._numbers))], self._log.reference
-        level = self.levelled(self._weighted(sensors, self._weights))
-        plain = level.means(self._spread_out(self._clean))
-        if all(min(it.shape) > _NEARLY_LEVEL for it in sensors):
-            return level, plain
-        shaped = self._weighted(sensors, reweighed(self._weights, sensors, self._clean, reference))
-        means = shaped.means(self._spread_out(self._clean))
-        gain = np.nanmean((means.value - plain.value) ** 2)
-        if reference is not None:
-            before, after = (robust.present(it.value - reference) for it in (plain, means))
-            gains = (before - before.mean()) ** 2 - (after - after.mean()) ** 2
-            # One odd stretch, such as a warm-up, must not decide it.
-            gain = min(gain, np.median([it.mean() for it in np.array_split(gains, robust.BLOCKS)]))
-        return (shaped, means) if gain > _LEAST_SHAPE_GAIN * self.rough_error**2 else (level, plain)
-
-    @cached_property
-    def _untracked(self) -> Node:
+    def _draft(self, sensors: list[Sensor], shares: Floats) -> _Draft:
         """Centred on the reference, and with limits that the clean log never passes."""
-        node, means = self._shaped_or_level()
-        shift = 0.0
+        node, shift = self._weighted(sensors, shares), 0.0
+        means = node.means(self._spread_out(self._clean))
         if (reference := self._log.reference) is not None:
             errors = robust.present(reference - means.value)
             shift = float(np.median(errors) + noise.clipped(errors - np.median(errors)).mean())
-            self._calibrated = [it.then(1.0, shift) for it in self._calibrated]
-            self._clean = self._clean + shift
         drifts = map(_drift_limit, (means.parts[:, self._numbers] + 0 * self._clean).T)
-        pairs = zip(node.live, self._calibrated, drifts, strict=True)
-        return self._with_sensors(
-            node, [replace(it, calibration=fit.calibration, drift=drift) for it, fit, drift in pairs]
+        sensors = [
+            replace(it, calibration=fit.then(1.0, shift).calibration, drift=drift)
+            for it, fit, drift in zip(node.live, self._calibrated, drifts, strict=True)
+        ]
+        return _Draft(
+            self._with_sensors(node, sensors), self._spread_out(self._clean + shift), means.value + shift
         )
+
+    @cached_property
+    def _sensors(self) -> list[Sensor]:
+        return [self._sensor(column) for column in range(len(self._numbers))]
+
+    @cached_property
+    def _level(self) -> _Draft:
+        """With one weight across each gate, which spares the C a table."""
+        return self._draft([replace(it, shape=[1.0] * len(it.shape)) for it in self._sensors], self._weights)
+
+    @cached_property
+    def _best(self) -> _Draft:
+        sensors, level, reference = self._sensors, self._level, self._log.reference
+        if all(min(it.shape) > _NEARLY_LEVEL for it in sensors):
+            return level
+        shaped = self._draft(sensors, reweighed(self._weights, sensors, self._clean, reference))
+        gain = np.nanmean((shaped.means - level.means) ** 2)
+        if reference is not None:
+            gains = robust.present((level.means - reference) ** 2 - (shaped.means - reference) ** 2)
+            # One odd stretch, such as a warm-up, must not decide it.
+            gain = min(gain, np.median([it.mean() for it in np.array_split(gains, robust.BLOCKS)]))
+        return shaped if gain > _LEAST_SHAPE_GAIN * self.rough_error**2 else level
 
     @property
     def _unknown_bias(self) -> float:
@@ -181,20 +191,18 @@ class NodeFit:
     def tracking(self) -> Tracking:
         changes = noise.own_variances(np.diff(self._clean, axis=0), 0 * self._steps) / 2
         white = float(self._weights**2 @ np.minimum(changes, self._own))
-        means = self._untracked.means(self._spread_out(self._clean)).value
-        return best_tracking(self._untracked, means, self._log.reference, white, self._variance)
+        return best_tracking(self._best.node, self._best.means, self._log.reference, white, self._variance)
 
-    def fitted(self, *, tracked: bool) -> Node:
-        node, reference = self._untracked, self._log.reference
+    def fitted(self, *, tracked: bool, level: bool) -> Node:
+        draft, reference = self._level if level else self._best, self._log.reference
+        node = draft.node
         kept = self.tracking.kept if tracked else 1.0
         if tracked:
             node = replace(
                 node, tracker=self.tracking.tracker, doubt=replace(node.doubt, own=node.doubt.own * kept)
             )
         if reference is not None:
-            doubt = fitted_doubt(
-                node, self._spread_out(self._clean), reference, np.random.default_rng(self._seed)
-            )
+            doubt = fitted_doubt(node, draft.clean, reference, np.random.default_rng(self._seed))
             node = replace(node, doubt=doubt)
         # Rounding to the grid and to the field adds its share, and the doubt of no data is the greatest.
         rounding = (node.grid.step**2 + self.plan.outputs[0].scale ** -2) / 12

@@ -96,10 +96,8 @@ class _Fusion:
         found: list[Candidate] = []
         for design in designs:
             fit = design.fit
-            node = fit.fitted(
-                tracked=asked == "on" or (asked == "auto" and not design.is_plain and fit.tracking.helps)
-            )
-            node = fit.levelled(node) if design.is_plain else node
+            tracked = asked == "on" or (asked == "auto" and not design.is_plain and fit.tracking.helps)
+            node = fit.fitted(tracked=tracked, level=design.is_plain)
             if all(node != it.model.node for it in (*known, *found)):
                 found.append(self._candidate(fit, node))
         return found
@@ -123,7 +121,7 @@ class _Fusion:
             form="table",
             program=program,
         )
-        score, values = self._score(model, fit.held_out)
+        score, values = self._score(model, fit.held_out(node))
         worst = None if log.reference is None else score.worst
         bounds = partial(_bounds, model, levels)
         return Candidate(replace(model, scores=[score]), bounds, fit.error_of(node, values), worst)

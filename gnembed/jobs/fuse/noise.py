@@ -4,7 +4,7 @@ import numpy as np
 
 from gnembed.arrays import Floats
 from gnembed.jobs.density.growth import fit_mixture
-from gnembed.jobs.fuse.robust import present, row_medians, running_median, scale_of
+from gnembed.jobs.fuse.robust import core_of, present, row_medians, running_median, scale_of
 from gnembed.model.node_parts import SHAPE_POINTS
 from gnembed.neuron.mixture import Mixture, MixturePart
 from gnembed.training.holdout import at_most
@@ -23,7 +23,7 @@ def without_faults(z: Floats, steps: Floats) -> Floats:
     """With a gap wherever a sensor lay far from the others for long. Spikes stay: they are its noise."""
     kept = z.copy()
     for number, distance in enumerate(distances(z).T):
-        far = 8 * max(1.4826 * float(np.median(np.abs(present(distance)))), steps.max() / 2)
+        far = 8 * max(core_of(distance), steps.max() / 2)
         kept[np.abs(running_median(distance, 15)) > far, number] = np.nan
     return kept
 

@@ -19,6 +19,11 @@ def scale_of(errors: Floats) -> float:
     return float(np.quantile(sizes, 0.8)) / 1.2816 if len(sizes) else 0.0
 
 
+def core_of(errors: Floats) -> float:
+    """Likewise for the nearest half, which frequent outliers do not widen."""
+    return 1.4826 * float(np.median(np.abs(present(errors))))
+
+
 def span_of(values: Floats) -> float:
     return float(np.ptp(np.nanquantile(values, [0.05, 0.95])))
 
@@ -79,7 +84,7 @@ def trust(design: Floats, target: Floats, floor: float) -> Floats:
     weights, floor = np.ones(len(target)), max(floor, 1e-12 * float(np.abs(target).max()), 1e-300)
     for turn in range(16):
         errors = np.abs(target - design @ solved(design, target, weights))
-        scale = max(1.4826 * float(np.median(errors)), floor)
+        scale = max(core_of(errors), floor)
         if turn < 10:
             weights = 1 / np.maximum(errors / scale, 0.1)
         else:

@@ -70,10 +70,10 @@ def reweighed(shares: Floats, sensors: list[Sensor], z: Floats, reference: Float
         )
 
     best = squares(shares)
-    for factor in (2, 2, 2, 1.4, 1.4):
+    for factor in (2, 2, 2, 2, 2, 1.4, 1.4):
         for change in np.vstack([factor ** np.eye(len(shares)), factor ** -np.eye(len(shares))]):
             trial = squares(shares * change)
-            if (trial < best).all() and trial.sum() < (1 - _LEAST_GAIN) * best.sum():
+            if (trial < best).mean() > 0.7 and trial.sum() < (1 - _LEAST_GAIN) * best.sum():
                 shares, best = shares * change, trial
     return np.asarray(shares / shares.sum())
 
