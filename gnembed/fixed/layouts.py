@@ -15,7 +15,7 @@ from gnembed.fixed.program import interpret
 
 Bits = Literal[0, 8, 16]
 
-_MOST_CELLS: dict[Bits, int] = {0: 256, 8: 255, 16: 1023}
+_MOST_CELLS: dict[Bits, int] = {0: 1023, 8: 255, 16: 1023}
 _CELL_COUNTS = sorted({round(2 ** (sixth / 6)) for sixth in range(60)} - {256} | {255, 1023})
 _REGION_COUNTS = (4, 8, 16, 32, 64)
 _CELLS_A_REGION = np.array([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 26, 32, 48, 64, 96, 128])
