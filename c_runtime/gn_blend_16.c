@@ -1,18 +1,18 @@
-/* left + (right - left) * fraction / 2^16, to the nearest */
-GN_INLINE uint16_t gn_blend_16(uint16_t left, uint16_t right, uint16_t fraction)
+/* left + rise * fraction / 2^16, to the nearest. The caller keeps 16 bits, and the assembly works out no more. */
+GN_INLINE int32_t gn_blend_16(int32_t left, int16_t rise, uint16_t fraction)
 {
 #if GN_AVR_ASSEMBLY
+    uint16_t sum = (uint16_t)left;
     uint8_t below;
-    __asm__("sub %A1, %A0\n\t" "sbc %B1, %B0\n\t" "brcc 1f\n\t" "sub %A0, %A3\n\t" "sbc %B0, %B3\n"
-            "1: mul %B1, %B3\n\t" "add %A0, r0\n\t" "adc %B0, r1\n\t"
-            "mul %A1, %A3\n\t" "mov %2, r1\n\t"
-            "mul %B1, %A3\n\t" "add %2, r0\n\t" "adc %A0, r1\n\t" "clr r1\n\t" "adc %B0, r1\n\t"
-            "mul %A1, %B3\n\t" "add %2, r0\n\t" "adc %A0, r1\n\t" "clr r1\n\t" "adc %B0, r1\n\t"
-            "lsl %2\n\t" "adc %A0, r1\n\t" "adc %B0, r1"
-            : "+&r"(left), "+&r"(right), "=&r"(below) : "r"(fraction));
-    return left;
+    __asm__("sbrs %B2, 7\n\t" "rjmp 1f\n\t" "sub %A0, %A3\n\t" "sbc %B0, %B3\n"
+            "1: mul %B2, %B3\n\t" "add %A0, r0\n\t" "adc %B0, r1\n\t"
+            "mul %A2, %A3\n\t" "mov %1, r1\n\t"
+            "mul %B2, %A3\n\t" "add %1, r0\n\t" "adc %A0, r1\n\t" "clr r1\n\t" "adc %B0, r1\n\t"
+            "mul %A2, %B3\n\t" "add %1, r0\n\t" "adc %A0, r1\n\t" "clr r1\n\t" "adc %B0, r1\n\t"
+            "lsl %1\n\t" "adc %A0, r1\n\t" "adc %B0, r1"
+            : "+&r"(sum), "=&r"(below) : "r"(rise), "r"(fraction));
+    return sum;
 #else
-    /* Unsigned arithmetic is modular, and the true sum fits 32 bits. */
-    return (uint16_t)((((uint32_t)left << 16) + ((uint32_t)right - left) * fraction + 32768u) >> 16);
+    return left + ((((int32_t)rise * (int32_t)fraction) + 32768) >> 16);
 #endif
 }

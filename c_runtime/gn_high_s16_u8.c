@@ -2,9 +2,12 @@
 GN_INLINE int16_t gn_high_s16_u8(int16_t a, uint8_t b)
 {
 #if GN_AVR_ASSEMBLY
-    const uint16_t high = gn_high_u16_u8((uint16_t)a, b);
-    return (int16_t)(a < 0 ? high - ((uint16_t)b << 8) : high);
+    int16_t high;
+    __asm__("mulsu %B1, %2\n\t" "movw %A0, r0\n\t"
+            "mul %A1, %2\n\t" "add %A0, r1\n\t" "clr r1\n\t" "adc %B0, r1"
+            : "=&r"(high) : "a"(a), "a"(b));
+    return high;
 #else
-    return (int16_t)(((int32_t)a * b) >> 8);
+    return (int16_t)(GN_TIMES((int32_t)a, (int32_t)b) >> 8);
 #endif
 }

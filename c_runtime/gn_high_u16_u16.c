@@ -11,6 +11,6 @@ GN_INLINE uint16_t gn_high_u16_u16(uint16_t a, uint16_t b)
             : "=&r"(high), "=&r"(below) : "r"(a), "r"(b));
     return high;
 #else
-    return (uint16_t)(((uint32_t)a * b) >> 16);
+    return (uint16_t)(GN_TIMES((uint32_t)a, (uint32_t)b) >> 16);
 #endif
 }

@@ -8,6 +8,6 @@ GN_INLINE uint16_t gn_high_u16_u8(uint16_t a, uint8_t b)
             : "=&r"(high) : "r"(a), "r"(b));
     return high;
 #else
-    return (uint16_t)(((uint32_t)a * b) >> 8);
+    return (uint16_t)(GN_TIMES((uint32_t)a, (uint32_t)b) >> 8);
 #endif
 }

@@ -1,7 +1,8 @@
-/* The line from entry[0] to entry[1] at fraction / 2^16, to the nearest. Neighbours differ by under 2^15. */
-GN_INLINE int32_t gn_interpolate_s32_16(const int32_t *entry, uint16_t fraction)
+/* The line from table[cell] to the next entry at fraction / 2^16, to the nearest. Neighbours differ by under 2^15. */
+GN_INLINE int32_t gn_interpolate_s32_16(const int32_t *table, uint16_t cell, uint16_t fraction)
 {
-    uint16_t rise;
-    const int32_t left = gn_read_rise(entry, &rise);
-    return left + ((int32_t)gn_blend_16(32768u, (uint16_t)(rise + 32768u), fraction) - 32768);
+    int16_t rise;
+    /*@ split cell; */;
+    const int32_t left = gn_read_rise(&table[cell], &rise);
+    return left + (int16_t)gn_blend_16(0, rise, fraction);
 }

@@ -1,7 +1,13 @@
-/* The line from entry[0] to entry[1] at fraction / 2^16, to the nearest */
-GN_INLINE uint16_t gn_interpolate_u16_16(const uint16_t *entry, uint16_t fraction)
+/* The line from table[cell] to the next entry at fraction / 2^16, to the nearest. Neighbours differ by under 2^15. */
+GN_INLINE uint16_t gn_interpolate_u16_16(const uint16_t *table, uint16_t cell, uint16_t fraction)
 {
-    uint16_t right;
-    const uint16_t left = gn_read_pair(entry, &right);
-    return gn_blend_16(left, right, fraction);
+#if GN_AVR_ASSEMBLY
+    int16_t rise;
+    const int32_t left = gn_read_pair(&table[cell], &rise);
+#else
+    /*@ split cell; */;
+    const int32_t left = (int32_t)gn_read_u16(&table[cell]);
+    const int16_t rise = (int16_t)((int32_t)gn_read_u16(&table[cell + 1u]) - left);
+#endif
+    return (uint16_t)gn_blend_16(left, rise, fraction);
 }

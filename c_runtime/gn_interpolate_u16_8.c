@@ -1,7 +1,12 @@
-/* The line from entry[0] to entry[1] at fraction / 2^8, to the nearest */
-GN_INLINE uint16_t gn_interpolate_u16_8(const uint16_t *entry, uint8_t fraction)
+/* The line from table[cell] to the next entry at fraction / 2^8, to the nearest. Neighbours differ by under 2^15. */
+GN_INLINE uint16_t gn_interpolate_u16_8(const uint16_t *table, uint16_t cell, uint8_t fraction)
 {
-    uint16_t right;
-    const uint16_t left = gn_read_pair(entry, &right);
-    return gn_blend_8(left, right, fraction);
+#if GN_AVR_ASSEMBLY
+    return (uint16_t)gn_line_8(table, cell, fraction);
+#else
+    /*@ split cell; */;
+    const int32_t left = (int32_t)gn_read_u16(&table[cell]);
+    const int16_t rise = (int16_t)((int32_t)gn_read_u16(&table[cell + 1u]) - left);
+    return (uint16_t)gn_blend_8(left, rise, fraction);
+#endif
 }

@@ -20,10 +20,12 @@ GN_INLINE int16_t gn_median_s16(const int16_t *values, int16_t *sorted, uint16_t
 #else
     uint8_t count = 0u;
     int16_t *end = sorted;
+    /*@ dynamic_split count; */
     for (; mask != 0u; mask >>= 1, values++) {
         if (mask & 1u) {
             const int16_t value = *values;
             int16_t *place = end++;
+            *place = value; /* so that an analyser sees no gap, wherever the value ends up */
             for (uint8_t before = count++; before > 0u && place[-1] > value; before--, place--) {
                 *place = place[-1];
             }

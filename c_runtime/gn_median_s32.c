@@ -3,10 +3,12 @@ GN_INLINE int32_t gn_median_s32(const int32_t *values, int32_t *sorted, uint16_t
 {
     uint8_t count = 0u;
     int32_t *end = sorted;
+    /*@ dynamic_split count; */
     for (; mask != 0u; mask >>= 1, values++) {
         if (mask & 1u) {
             const int32_t value = *values;
             int32_t *place = end++;
+            *place = value; /* so that an analyser sees no gap, wherever the value ends up */
             for (uint8_t before = count++; before > 0u && place[-1] > value; before--, place--) {
                 *place = place[-1];
             }

@@ -8,6 +8,6 @@ GN_INLINE int32_t gn_multiply_u16_u8(uint16_t a, uint8_t b)
             : "=&r"(product) : "r"(a), "r"(b));
     return product;
 #else
-    return (int32_t)a * (int32_t)b;
+    return GN_TIMES((int32_t)a, (int32_t)b);
 #endif
 }

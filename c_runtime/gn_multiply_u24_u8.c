@@ -8,6 +8,6 @@ GN_INLINE int32_t gn_multiply_u24_u8(int32_t a, uint8_t b)
             : "=&r"(product) : "r"(a), "r"(b));
     return product;
 #else
-    return a * (int32_t)b;
+    return GN_TIMES(a, (int32_t)b);
 #endif
 }

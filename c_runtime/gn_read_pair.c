@@ -1,13 +1,10 @@
-/* Returns entry[0], and gives entry[1] too. */
-GN_INLINE uint16_t gn_read_pair(const uint16_t *entry, uint16_t *next)
-{
 #if GN_AVR_ASSEMBLY
-    uint16_t first;
-    __asm__("lpm %A0, Z+\n\t" "lpm %B0, Z+\n\t" "lpm %A1, Z+\n\t" "lpm %B1, Z"
-            : "=&r"(first), "=&r"(*next), "+z"(entry));
-    return first;
-#else
-    *next = gn_read_u16(&entry[1]);
-    return gn_read_u16(entry);
-#endif
+/* Returns an entry of 16 bits, and gives the rise to the next. */
+GN_INLINE uint16_t gn_read_pair(const void *entry, int16_t *rise)
+{
+    uint16_t left;
+    __asm__("lpm %A0, Z+\n\t" "lpm %B0, Z+\n\t" "lpm %A1, Z+\n\t" "lpm %B1, Z\n\t" "sub %A1, %A0\n\t" "sbc %B1, %B0"
+            : "=&r"(left), "=&r"(*rise), "+z"(entry));
+    return left;
 }
+#endif

@@ -5,8 +5,9 @@
 #define GN_FLASH
 #endif
 
-/* Assembly gives the same bits as the C beside it. Define GN_PORTABLE to do without. */
-#if defined(__AVR_HAVE_MUL__) && defined(__GNUC__) && !defined(GN_PORTABLE)
+/* Assembly gives the same bits as the C beside it. Define GN_PORTABLE to do without.
+ * It takes constants as immediates, which reach it only once the optimiser has inlined the call. */
+#if defined(__AVR_HAVE_MUL__) && defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__) && !defined(GN_PORTABLE)
 #define GN_AVR_ASSEMBLY 1
 #else
 #define GN_AVR_ASSEMBLY 0
@@ -16,6 +17,32 @@
 #define GN_INLINE static inline __attribute__((always_inline, unused))
 #else
 #define GN_INLINE static inline
+#endif
+
+#if defined(__riscv) && !defined(__riscv_mul) && defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(GN_PORTABLE)
+/* With no multiplier, a constant takes a shift and an add for each of its signed binary digits. */
+GN_INLINE uint32_t gnembed_times(uint32_t a, uint32_t b)
+{
+    uint32_t product;
+    if (!__builtin_constant_p(b) || b + 65535u > 131070u || (b & (b - 1u)) == 0u) {
+        return a * b;
+    }
+    __asm__(".set .Lgn_begun, 0\n\t"
+            ".irp place, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0\n\t"
+            ".set .Lgn_digit, ((%2 >> \\place) & 1) - ((%3 >> \\place) & 1)\n\t"
+            ".if .Lgn_digit\n\t"
+            ".if .Lgn_begun\n\t" "slli %0, %0, .Lgn_last - \\place\n\t"
+            ".if .Lgn_digit > 0\n\t" "add %0, %0, %1\n\t" ".else\n\t" "sub %0, %0, %1\n\t" ".endif\n\t"
+            ".elseif .Lgn_digit > 0\n\t" "mv %0, %1\n\t" ".else\n\t" "neg %0, %1\n\t" ".endif\n\t"
+            ".set .Lgn_begun, 1\n\t" ".set .Lgn_last, \\place\n\t"
+            ".endif\n\t" ".endr\n\t"
+            ".if .Lgn_last\n\t" "slli %0, %0, .Lgn_last\n\t" ".endif"
+            : "=&r"(product) : "r"(a), "n"(((int32_t)b * 3) >> 1), "n"((int32_t)b >> 1));
+    return product;
+}
+#define GN_TIMES(a, b) ((__typeof__((a) * (b)))gnembed_times((uint32_t)(a), (uint32_t)(b)))
+#else
+#define GN_TIMES(a, b) ((a) * (b))
 #endif
 
 /* C99 leaves it to the compiler whether >> keeps the sign. This fails to compile where it does not. */

@@ -45,6 +45,8 @@ def _table_read(value, rng):
     low, high = LIMITS[rng.choice(list(LIMITS))]
     entries = rng.choice([low, high, *rng.integers(low, high, 4)], cells + 1) >> int(high > 2**16)
     if rng.random() < 0.3:
+        entries = np.clip(high // 2 + rng.choice([-32768, 32767, 5, -300], cells + 1).cumsum(), low, high)
+    if rng.random() < 0.25:
         entries = rng.integers(-(2**30), 2**30) + rng.choice([-32768, 32767, 5, -300], cells + 1).cumsum()
     return position.then(ops.Interpolate(table=tuple(entries.tolist()), bits=bits))
 
@@ -52,6 +54,24 @@ def _table_read(value, rng):
 def _blended(left, right, position, rng):
     blend = ops.Blend(bits=int(rng.choice([8, 16])))
     return left.window(0, 65535).then(blend, right.window(0, 65535), position.window(0, 2**24))
+
+
+def _weighted_sum(total, value, rng):
+    """A product that the printer merges with its sum. Weights with a zero byte take other paths."""
+    shift, top, reach = [(0, 255, 128), (0, 15, 2000), (8, 30000, 256), (16, 65535, 32768)][rng.integers(4)]
+    weight = int(rng.integers(-reach, reach + 1)) & int(rng.choice([-1, -1, -1, 255, -256]))
+    total, term = total.lane(0).clamp(-99, 99), value.lane(0).window(0, top).times(weight, shift)
+    return total - term if rng.random() < 0.3 else total + term
+
+
+def _watched(value, other, rng):
+    """A window, and range tests whose flags share a variable. One of them lies inside the window."""
+    value, cuts = value.lane(0), rng.integers(value.range.low, value.range.high + 1, 4)
+    span = int(rng.choice([200, 60000, 2**30]))
+    low, least, most, high = np.sort((cuts - cuts.min()) % span + cuts.min()).tolist()
+    flag = value.outside(*[(low, high), (least, most)][rng.integers(2)])
+    flags = flag.then(ops.Select(), int(rng.integers(1, 256)), 0) | other.lane(0).outside(3, 200)
+    return value.window(low, high) + flags
 
 
 def _step(builder, values, rng):
@@ -71,16 +91,22 @@ def _step(builder, values, rng):
         lambda: first.then(ops.Absolute()),
         lambda: first.window(low, high) + first.outside(low, high),
         lambda: first.window(low, high),
+        lambda: _watched(first, pick(), rng),
+        lambda: _weighted_sum(pick(), first, rng),
+        lambda: first.window(0, int(rng.choice([255, 500, 1000]))).times(1 << int(rng.integers(2, 8))),
+        lambda: first.window(0, 1000).times(
+            int(rng.integers(2 ** rng.integers(6, 22))), int(rng.choice([0, 8]))
+        ),
         lambda: first.outside(low, high),
         lambda: first.then(ops.Less(), operand()).then(ops.Select(), operand(), operand()),
         lambda: first.reduce(str(rng.choice(["sum", "min", "max"]))),
         lambda: first.lane(int(rng.integers(LANES))),
         lambda: builder.gather([pick().lane(0) for _ in range(LANES)], "gathered"),
-        lambda: _table_read(first, rng),
+        lambda: _table_read(first, rng) + int(rng.choice([0, 0, -9, -20000])),
         lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
         lambda: _blended(first, pick(), pick(), rng),
     ]
-    shares = np.array([5, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 3, 3, 1])
+    shares = np.array([5, 6, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 5, 3])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 

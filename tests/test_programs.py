@@ -11,7 +11,7 @@ from gnembed.emit import c_sources, runtime
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.builder import Builder, unrolled
 from gnembed.fixed.program import Program, analyse, interpret
-from gnembed.fixed.ranges import ProgramError
+from gnembed.fixed.ranges import LIMITS, ProgramError
 from gnembed.fixed.sequences import interpret_sequence, with_states
 from gnembed.verify import run_c
 from tests.compilers import assert_no_warnings
@@ -83,6 +83,38 @@ def test_the_avr_matches_the_interpreter(variant, drawn):
 @pytest.mark.parametrize("seed", range(4 * SCALE))
 def test_any_program_compiles_without_warnings(seed, tmp_path):
     assert_no_warnings(c_sources(as_model(*random_program(seed, 100))), tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_shifts_and_adds_match_the_interpreter_where_there_is_no_multiplier(seed):
+    require("rv32ec")
+    program, types = random_program(seed, 150)
+    inputs = wild_inputs(types, 100)
+    np.testing.assert_array_equal(
+        run_c(as_model(program, types), inputs, "rv32ec"), interpret(program, inputs)
+    )
+
+
+@pytest.mark.parametrize("chip", ["atmega328p", "cortex-m0plus"])
+@pytest.mark.parametrize(
+    ("ctype", "span"), [("int16_t", 255), ("uint16_t", 256), ("int32_t", 65535), ("int32_t", 65536)]
+)
+def test_windows_are_exact_at_every_edge(chip, ctype, span):
+    require(chip)
+    builder, (least, most) = Builder(), LIMITS[ctype]
+    x, lows = builder.input(0, ctype), sorted({least + 1, max(least + 2, -1 - span), 256, most - 1 - span})
+    results = []
+    for low in lows:
+        results += [x.window(low, low + span), x.outside(low, low + span)]
+        results += [
+            x.window(low, low + span - 1),
+            x.outside(low + 7, low + span - 9),
+            x.window(low + 1, low + 3),
+        ]
+    program = builder.finish([*results, x.outside(3, 200)])
+    edges = np.add.outer([least, most, 0, *lows, *np.add(lows, span)], np.arange(-12, 13))
+    inputs = edges.clip(least, most).reshape(-1, 1)
+    np.testing.assert_array_equal(run_c(as_model(program, [ctype]), inputs, chip), interpret(program, inputs))
 
 
 def test_the_random_programs_reach_every_primitive():

@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
-from gnembed.emit.expressions import (
-    SHORT_NAMES,
-    Operand,
-    RangeTest,
-    expression,
-    literal,
-    median_type,
-    read,
-    table_type,
-)
+from gnembed.emit import limits
+from gnembed.emit.expressions import expression, median_type
+from gnembed.emit.merging import Merges, with_offsets_in_tables
+from gnembed.emit.operands import SHORT_NAMES, Operand, literal
+from gnembed.emit.products import added_product
 from gnembed.emit.schedule import schedule
+from gnembed.emit.table_reads import table_type, with_proof_hint
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program, analyse
-from gnembed.fixed.ranges import LIMITS, CType, Range, narrowest, size_of
+from gnembed.fixed.ranges import LIMITS, CType, Range, narrowest
 from gnembed.model.names import RESERVED, is_reserved, unique
 
 # An AVR reaches only 63 bytes of its frame cheaply. A larger node keeps its arrays in a frame of their own.
@@ -40,13 +37,15 @@ class Array:
 
 @dataclass
 class Section:
-    """A block as C. A loop reads its constants, `weights`, from an array of structures named `table`.
+    """A block as C. A loop reads its constants, `weights`, from an array of structures named `table`,
+    through which the variable named `cursor` moves.
 
     A node's loop keeps the lane's bit of a mask in a variable named `bit`.
     """
 
     lanes: int
     table: str = ""
+    cursor: str = ""
     bit: str = ""
     weights: dict[int, Array] = field(default_factory=dict)
     before: list[Statement] = field(default_factory=list)
@@ -62,8 +61,8 @@ class Section:
 
     @property
     def members(self) -> list[Array]:
-        """Widest first, so that no chip pads between them."""
-        return sorted(self.weights.values(), key=lambda it: -size_of(it.ctype))
+        """In the order in which the loop reads them."""
+        return list(self.weights.values())
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -82,8 +81,10 @@ class Function:
     """
 
     def __init__(self, program: Program, prefix: str, inputs: Sequence[str]) -> None:
-        self._steps, self._prefix, self._inputs = program.steps, prefix, inputs
         self.ranges = analyse(program)
+        program = with_offsets_in_tables(program, self.ranges)
+        self._steps, self._prefix, self._inputs = program.steps, prefix, inputs
+        self._merges = Merges(program, self.ranges)
         self._taken = {"in", "out", "lane", "weights", *RESERVED}
         self._taken |= {f"{prefix}_{suffix}" for suffix in ("run", "input", "output", "status")}
         self._is_node = bool(program.stores)
@@ -103,8 +104,7 @@ class Function:
         self._names = {
             step: self._claim(self._steps[step].name) for step in dict.fromkeys(named + program.results)
         }
-        self._windows = {(op.args, op.low, op.high) for op in self._steps if isinstance(op, ops.Window)}
-        self._held: dict[tuple[tuple[int, ...], int, int], str] = {}
+        self._flags_declared: set[int] = set()
         self._tables: dict[tuple[CType, tuple[int, ...]], Array] = {}
         blocks = schedule(program, self.ranges)
         homes = {step: block for block in blocks for step in block.steps}
@@ -169,10 +169,13 @@ class Function:
             section.bit = section.bit or self._claim("lane_bit")
             return Operand(section.bit, found)
         section.table = section.table or self._claim(f"{self._prefix}_weights")
+        section.cursor = section.cursor or self._claim("cursor")
         if step not in section.weights:
-            entries = list(map(literal, op.values))
-            section.weights[step] = Array(self._claim(op.name), found.ctype, entries, op.note)
-        return Operand(read(f"weights->{section.weights[step].name}", found.ctype), found)
+            name = self._claim(op.name)
+            section.weights[step] = Array(name, found.ctype, list(map(literal, op.values)), op.note)
+            call = f"gn_next_{SHORT_NAMES[found.ctype]}(&weights->{name}, &{section.cursor})"
+            section.body.append(Statement(f"const {found.ctype} {name} = {call};", "", step))
+        return Operand(section.weights[step].name, found)
 
     def _table(self, op: ops.TableOp) -> str:
         key = table_type(op), op.table
@@ -189,13 +192,15 @@ class Function:
             value = self._operand(op.args[1], section).converted(found.ctype)
             section.body.append(Statement(f"{self._member(op.args[0])} = {value};", "", step))
             return
-        if step not in self._read or step in self._bit_tests:
+        if step in self._merges.flags:
+            self._print_flag(step, section)
             return
-        if step not in self._names:
-            self._names[step] = self._claim(op.name)
-        is_median = isinstance(op, node_ops.Median)
-        operands = [self._operand(arg, section) for arg in op.args[is_median:]]
-        name, comment = self._names[step], "; ".join(filter(None, [f"{found.low}..{found.high}", op.note]))
+        if step not in self._read or step in self._bit_tests or step in self._merges.absorbed:
+            return
+        is_median, merged = isinstance(op, node_ops.Median), self._merges.products.get(step)
+        args = (merged.total, merged.operand) if merged else op.args[is_median:]
+        operands = [self._operand(arg, section) for arg in args]
+        name, comment = self._name(step), self._comment(step)
 
         def add(code: str, comment: str = "", to: list[Statement] = section.body) -> None:
             to.append(Statement(code, comment, step))
@@ -237,18 +242,37 @@ class Function:
                 f"gn_median_{SHORT_NAMES[ctype]}({values}, {room}, {rest})", Range.of(*LIMITS[ctype])
             )
             add(f"const {found.ctype} {name} = {call.converted(found.ctype)};", comment)
-        elif isinstance(op, ops.Outside) and found.lanes == 1 and (op.args, op.low, op.high) in self._windows:
-            # One branch serves the flag and the window. Printed apart, avr-gcc compares twice.
-            test, held = RangeTest(op, operands[0]), self._claim(f"{self._steps[op.args[0]].name}_held")
-            self._held[op.args, op.low, op.high] = held
-            add(f"{test.ctype} {held} = {test.offset};")
-            add(f"uint8_t {name} = 0u;", comment)
-            add(f"if ({held} > {op.high - op.low}u) {{ {name} = 1u; {held} = {test.edge}; }}")
-        elif step in self._arrays:
-            name = self._names[step] = declare(found.ctype, name, found.lanes, comment, section.before)
-            add(f"{name}[lane] = {self._value(step, operands)};")
         else:
-            add(f"const {found.ctype} {name} = {self._value(step, operands)};", comment)
+            target = f"const {found.ctype} {name}"
+            if step in self._arrays:
+                self._names[step] = declare(found.ctype, name, found.lanes, comment, section.before)
+                target, comment = f"{self._names[step]}[lane]", ""
+            code = f"{target} = {self._value(step, operands)};"
+            add(with_proof_hint(code, op, operands[0]) if isinstance(op, ops.Spread) else code, comment)
+
+    def _print_flag(self, step: int, section: Section) -> None:
+        test, flag = cast(ops.Outside, self._steps[step]), self._merges.flags[step]
+        value, flags = self._operand(test.args[0], section), self._name(flag.flags)
+        if flag.flags not in self._flags_declared:
+            self._flags_declared.add(flag.flags)
+            section.body.append(Statement(f"uint8_t {flags} = 0u;", self._comment(flag.flags), step))
+        if flag.window is None:
+            code = f"if ({limits.outside(test, value)}) {{ {flags} |= {flag.bit}u; }}"
+            section.body.append(Statement(code, "", step))
+            return
+        window, ctype = cast(ops.Window, self._steps[flag.window]), self.ranges[flag.window].ctype
+        call = limits.flagged_window(window, test, value, flags, flag.bit)
+        code = f"const {ctype} {self._name(flag.window)} = {f'({ctype})' * (ctype != 'int32_t')}{call};"
+        section.body.append(Statement(code, self._comment(flag.window), step))
+
+    def _name(self, step: int) -> str:
+        if step not in self._names:
+            self._names[step] = self._claim(self._steps[step].name)
+        return self._names[step]
+
+    def _comment(self, step: int) -> str:
+        found = self.ranges[step]
+        return "; ".join(filter(None, [f"{found.low}..{found.high}", self._steps[step].note]))
 
     def _lanes(self, step: int) -> list[str]:
         op = self._steps[step]
@@ -267,6 +291,6 @@ class Function:
             return f"in->{self._inputs[op.index]}"
         if isinstance(op, ops.Lane):
             return operands[0].converted(found.ctype).replace("[lane]", f"[{op.index}]")
-        if isinstance(op, ops.Window) and (held := self._held.get((op.args, op.low, op.high))):
-            return f"({found.ctype}){held}"
+        if merged := self._merges.products.get(step):
+            return f"({found.ctype}){added_product(merged.shift, operands[0], operands[1], merged.weight)}"
         return expression(op, operands, found, self._table(op) if isinstance(op, ops.TableOp) else "")

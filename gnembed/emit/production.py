@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gnembed.emit import runtime, trim_program
-from gnembed.emit.function import Function, Section, Statement
+from gnembed.emit.function import Function, Statement
 from gnembed.emit.self_test import SelfTest, byte_sum
 from gnembed.emit.trim_record import Record
-from gnembed.fixed.ranges import LIMITS, size_of
+from gnembed.fixed.ranges import LIMITS
 from gnembed.model.schema import Model
 
 
@@ -43,8 +43,3 @@ class Production:
     @staticmethod
     def constants_sum(function: Function) -> int:
         return byte_sum([*function.tables, *(it for section in function.sections for it in section.members)])
-
-    @staticmethod
-    def row_bytes(section: Section) -> int:
-        """Of a loop's constants, less the padding that may follow them."""
-        return sum(size_of(member.ctype) for member in section.members)

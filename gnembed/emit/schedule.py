@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program
-from gnembed.fixed.ranges import Range
+from gnembed.fixed.ranges import Range, size_of
 
+_FLAGS = ops.Outside, ops.Either, ops.Less
 _OUTCOMES = ops.Reduce, ops.Lane, node_ops.Median
 
 
@@ -22,16 +23,24 @@ class Block:
 def schedule(program: Program, ranges: Sequence[Range]) -> list[Block]:
     """A step runs just before its first use, so that few values wait in registers.
 
-    Flags are the exception: each is a byte, and frees what it was made from.
+    It runs at once if it is a flag, or if it frees more registers than its result takes.
     """
     steps, loops = program.steps, _loops(program, ranges)
-    flag_users = defaultdict(list)
+    users: dict[int, set[int]] = defaultdict(set)
     for number, op in enumerate(steps):
-        is_bit = isinstance(op, ops.Select) and isinstance(steps[op.args[0]], ops.Outside)
-        if (is_bit or isinstance(op, ops.Outside | ops.Either)) and number not in loops:
-            for arg in op.args:
-                flag_users[arg].append(number)
-    done = {number for number, op in enumerate(steps) if isinstance(op, ops.Constant)}
+        for arg in op.args:
+            users[arg].add(number)
+
+    def is_urgent(step: int) -> bool:
+        op = steps[step]
+        if step in done or step in loops or not done.issuperset(op.args):
+            return False
+        ended = (arg for arg in {*op.args} if users[arg] - done == {step} and arg not in program.results)
+        freed = sum(size_of(ranges[arg].ctype) for arg in ended if arg not in constants)
+        return isinstance(op, _FLAGS) or freed > size_of(ranges[step].ctype) or _picks_by_flag(op, steps)
+
+    constants = {number for number, op in enumerate(steps) if isinstance(op, ops.Constant)}
+    done = constants.copy()
     blocks: list[Block] = []
     wanted = [*program.results, *program.stores][::-1]
     while wanted:
@@ -45,8 +54,28 @@ def schedule(program: Program, ranges: Sequence[Range]) -> list[Block]:
                 blocks[-1].steps.append(step)
             else:
                 blocks.append(unit)
-            wanted += [user for user in flag_users[step] if done.issuperset(steps[user].args)]
+            touched = {*unit.steps, *steps[step].args} - constants
+            neighbours = {user for it in touched for user in users[it]}
+            wanted += filter(is_urgent, sorted(neighbours, reverse=True))
     return blocks
+
+
+def _picks_by_flag(op: ops.Op, steps: Sequence[ops.Op]) -> bool:
+    """Next to its comparison, a choice is a branch, and the flag needs no register."""
+    return isinstance(op, ops.Select) and isinstance(steps[op.args[0]], _FLAGS)
+
+
+def _depth_first(body: list[int], program: Program) -> list[int]:
+    """A loop's steps, each just before its first use."""
+    inside, read = {*body}, {arg for step in body for arg in program.steps[step].args}
+    ordered: dict[int, None] = {}
+    wanted = [step for step in reversed(body) if step not in read]
+    while wanted:
+        if needs := [arg for arg in program.steps[wanted[-1]].args if arg in inside and arg not in ordered]:
+            wanted += needs[::-1]
+        else:
+            ordered[wanted.pop()] = None
+    return list(ordered)
 
 
 def _loops(program: Program, ranges: Sequence[Range]) -> dict[int, Block]:
@@ -64,4 +93,6 @@ def _loops(program: Program, ranges: Sequence[Range]) -> dict[int, Block]:
             if program.stores:
                 stages[-1] = max([stages[-1], *(stage for stage, _ in blocks)])
             blocks.setdefault((stages[-1], lanes), Block(lanes, [])).steps.append(number)
+    if not program.stores:
+        blocks = {key: Block(it.lanes, _depth_first(it.steps, program)) for key, it in blocks.items()}
     return {step: block for block in blocks.values() for step in block.steps}

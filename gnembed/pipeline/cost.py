@@ -54,8 +54,8 @@ def _costs(
     called = re.findall(r"\bgn_(\w+)\(", code)
     for name in called:
         # Reads and multiply-highs cost by their width, whatever their signs.
-        by_width = re.sub(r"^high_s32_u16$", "high_32", name)
-        yield prices.primitives[re.sub(r"^(read|high)_(?:[us]16_)?[us]", r"\1_", by_width)]
+        by_width = re.sub(r"^high_s32_u16$", "high_32", name) + "_32" * ("GN_S32" in code)
+        yield prices.primitives[re.sub(r"^(read|next|high)_(?:[us]16_)?[us]", r"\1_", by_width)]
     op = model.program.steps[step]
     if isinstance(op, node_ops.Median):
         lanes, (ticks, _) = function.ranges[op.args[0]].lanes, prices.plain["sort"]

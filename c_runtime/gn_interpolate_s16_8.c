@@ -1,0 +1,12 @@
+/* The line from table[cell] to the next entry at fraction / 2^8, to the nearest. Neighbours differ by under 2^15. */
+GN_INLINE int16_t gn_interpolate_s16_8(const int16_t *table, uint16_t cell, uint8_t fraction)
+{
+#if GN_AVR_ASSEMBLY
+    return (int16_t)gn_line_8(table, cell, fraction);
+#else
+    /*@ split cell; */;
+    const int32_t left = (int32_t)gn_read_s16(&table[cell]);
+    const int16_t rise = (int16_t)((int32_t)gn_read_s16(&table[cell + 1u]) - left);
+    return (int16_t)gn_blend_8(left, rise, fraction);
+#endif
+}
