@@ -1,0 +1,144 @@
+"""Tools that share no code with gnembed examine the C of each job and form. See docs/evidence.md."""
+
+import re
+import subprocess
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from gnembed.chips import AVR_GCC, CHIPS, ZIG, Chip, Toolchain
+from gnembed.chips.build import Build
+from gnembed.emit import c_sources
+from gnembed.model.store import load
+from tests.board_firmware import write_sources
+from tests.compilers import WARNINGS
+from tests.evidence_proof import MACHINES, alarms
+from tests.fixed_models import MODELS, path_of
+from tests.random_programs import as_model, random_program
+from tests.tools import require
+
+XTENSA_GCC = Toolchain("xtensa-lx106-elf-gcc", ("xtensa-lx106-elf-gcc",), install="", bare=(), traps=())
+# They have no simulator here. Each is listed with the tool or chip that stands for its compiler.
+COMPILED_ONLY = {
+    "attiny85": (AVR_GCC, ("-mmcu=attiny85",), "avr-gcc"),
+    "msp430": (ZIG, ("-ffreestanding", "-target", "msp430-freestanding-none"), "cortex-m4"),
+    "xtensa": (XTENSA_GCC, ("-ffreestanding",), XTENSA_GCC.name),
+}
+MSP430_INTEGER_ROUTINE = re.compile(r"__mspabi_(mpy[il]|s(ll|ra|rl)[il])")
+PAGE = (Path(__file__).parents[1] / "docs/evidence.md").read_text("utf-8")
+DEVIATIONS = {
+    rule for row in re.findall(r"^\| ([\d., ]+) \|", PAGE, re.MULTILINE) for rule in row.split(", ")
+}
+
+each_model = pytest.mark.parametrize("name", MODELS)
+each_int = pytest.mark.parametrize("int_bits", MACHINES)
+each_chip = pytest.mark.parametrize("chip", [*CHIPS, *COMPILED_ONLY])
+
+
+@cache
+def saved(name):
+    model = load(path_of(name))
+    return model, c_sources(model)
+
+
+def spoiled(name, pattern, replacement):
+    model, sources = saved(name)
+    text, count = re.subn(pattern, replacement, sources[f"{name}.c"])
+    assert count
+    return model, sources | {f"{name}.c": text}
+
+
+def with_statement(statement):
+    """It runs first in NAME_run, where `x` is any 16-bit reading."""
+    added = f"\\g<0>    const int16_t x = (int16_t)in->adc;\n    {statement}\n"
+    return spoiled("curve_table", r"curve_table_status curve_table_run\(.*\n{\n", added)
+
+
+@each_int
+@each_model
+def test_frama_c_proves_no_overflow_and_no_stray_read(name, int_bits, tmp_path):
+    assert not alarms(*saved(name), int_bits, tmp_path)
+
+
+@pytest.mark.parametrize(("seed", "int_bits"), [(0, 16), (1, 32), (2, 32), (3, 16)])
+def test_it_proves_random_programs_too(seed, int_bits, tmp_path):
+    model = as_model(*random_program(seed, 60))
+    assert not alarms(model, c_sources(model), int_bits, tmp_path)
+
+
+@each_int
+def test_it_finds_an_overflow_that_only_a_16_bit_int_has(int_bits, tmp_path):
+    found = alarms(*with_statement("const int32_t doubled = x * 2;"), int_bits, tmp_path)
+    assert any("signed overflow" in it for it in found) if int_bits == 16 else not found
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "replacement", "words"),
+    [
+        ("curve_table", r"\(floored > high\)", "0", "out of bounds read"),
+        ("curve_table", r"table\[cell \+ 1u\]", "table[cell + 2u]", "out of bounds read"),
+        ("curve_table", r"    out->value = .*", "", "assertion got status invalid"),
+        ("curve_table", r"number < (\d+)u", r"number <= \1u", "out of bounds read"),
+        ("curve_table", r"entry\[2\]", "entry[12]", "out of bounds read"),
+        ("curve_table", r"    return flags;", "    for (;;) {}", ""),
+        ("node", r"\(sensor < (\d+)u\)", r"(sensor <= \1u)", "out of bounds"),
+    ],
+    ids=["no clamp", "short table", "no output", "self-test", "trim", "no return", "state"],
+)
+def test_it_finds_a_planted_fault(name, pattern, replacement, words, tmp_path):
+    assert any(words in it for it in alarms(*spoiled(name, pattern, replacement), 16, tmp_path))
+
+
+def broken_rules(model, sources, folder):
+    require("cppcheck")
+    write_sources(sources, folder)
+    portable = [f"-U{it}" for it in ("__AVR__", "__AVR_HAVE_MUL__", "__riscv", "__GNUC__", "__cplusplus")]
+    options = [
+        "--addon=misra",
+        "--platform=avr8",
+        "--std=c99",
+        "--enable=style",
+        "--quiet",
+        "--template={id}",
+    ]
+    command = ["cppcheck", *options, *portable, "-UGN_RUN_ONLY", "-UGN_PORTABLE", f"{model.name}.c"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
+    rules = set(re.findall(r"misra-c2012-(\S+)", done.stderr))
+    assert rules, f"the addon did not run: {done.stdout}{done.stderr}"
+    return rules
+
+
+@each_model
+def test_every_misra_deviation_is_listed(name, tmp_path):
+    assert not broken_rules(*saved(name), tmp_path) - DEVIATIONS
+
+
+def test_an_unlisted_deviation_is_found(tmp_path):
+    found = broken_rules(*with_statement("if (x == 0) { goto on; }\non: ;"), tmp_path)
+    assert found - DEVIATIONS == {"15.1"}
+
+
+def library_calls(model, sources, chip, folder):
+    """Of the whole object, self-test and trim included. A warning fails the build."""
+    toolchain, flags, tool = COMPILED_ONLY.get(chip) or (CHIPS[chip].toolchain, CHIPS[chip].flags, chip)
+    require(tool)
+    write_sources(sources, folder)
+    build = Build(Chip(chip, toolchain, (*flags, *WARNINGS), "unicorn", ""), folder)
+    return [it for it in build.library_calls(f"{model.name}.c") if not MSP430_INTEGER_ROUTINE.fullmatch(it)]
+
+
+@each_chip
+@each_model
+def test_the_object_needs_no_float_heap_or_libc(name, chip, tmp_path):
+    assert not library_calls(*saved(name), chip, tmp_path)
+
+
+@each_chip
+def test_float_the_heap_and_libc_are_found(chip, tmp_path):
+    planted = (
+        "void *malloc(__SIZE_TYPE__); int puts(const char *); puts(malloc(4)); "
+        "*(volatile int16_t *)&out->value = (int16_t)(x * 0.3);"
+    )
+    found = library_calls(*with_statement(planted), chip, tmp_path)
+    assert {"malloc", "puts"} < {*found}
