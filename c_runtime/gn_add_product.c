@@ -15,6 +15,6 @@ GN_INLINE int32_t gn_add_product(int32_t sum, uint8_t a, int32_t weight)
     return total;
 #else
     const int32_t product = (int32_t)(uint16_t)GN_TIMES((uint16_t)a, size);
-    return (weight < 0) ? (sum - product) : (sum + product);
+    return sum + ((weight < 0) ? -product : product);
 #endif
 }

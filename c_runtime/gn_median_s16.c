@@ -19,29 +19,33 @@ GN_INLINE int16_t gn_median_s16(const int16_t *values, int16_t *sorted, uint16_t
     const uint8_t count = (uint8_t)(bytes >> 1);
 #else
     uint8_t count = 0u;
+    const int16_t *next = values;
     int16_t *end = sorted;
     /*@ dynamic_split count; */
-    for (; mask != 0u; mask >>= 1, values++) {
-        if (mask & 1u) {
-            const int16_t value = *values;
-            int16_t *place = end++;
+    for (uint16_t left = mask; left != 0u; left >>= 1) {
+        if ((left & 1u) != 0u) {
+            const int16_t value = *next;
+            int16_t *place = end;
             *place = value; /* so that an analyser sees no gap, wherever the value ends up */
-            for (uint8_t before = count++; before > 0u && place[-1] > value; before--, place--) {
+            for (uint8_t before = count; (before > 0u) && (place[-1] > value); before--) {
                 *place = place[-1];
+                place--;
             }
             *place = value;
+            end++;
+            count++;
         }
+        next++;
     }
 #endif
-    if (count == 0u) {
-        return 0;
+    int16_t median = 0;
+    if (count != 0u) {
+        const int16_t *const middle = &sorted[(uint8_t)(count - 1u) >> 1];
+        median = middle[0];
+        if (((count & 1u) == 0u) && (guess > median)) {
+            const uint16_t half = (uint16_t)((uint16_t)middle[1] - (uint16_t)median) >> 1;
+            median = ((uint16_t)((uint16_t)guess - (uint16_t)median) > half) ? middle[1] : median;
+        }
     }
-    const int16_t *const middle = &sorted[(uint8_t)(count - 1u) >> 1];
-    const int16_t low = middle[0];
-    if ((count & 1u) || guess <= low) {
-        return low;
-    }
-    const int16_t high = middle[1];
-    const uint16_t half = (uint16_t)((uint16_t)high - (uint16_t)low) >> 1;
-    return (uint16_t)((uint16_t)guess - (uint16_t)low) > half ? high : low;
+    return median;
 }

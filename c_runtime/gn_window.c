@@ -17,7 +17,7 @@
     if (type == GN_S32) { \
         int32_t x = value; \
         __asm__(__VA_ARGS__); \
-        return ((high - low) > 65535) ? x : ((high - low) > 255) ? (uint16_t)x : (uint8_t)x; \
+        return ((high - low) > 65535) ? x : (((high - low) > 255) ? (uint16_t)x : (uint8_t)x); \
     } \
     uint16_t x = (uint16_t)value; \
     __asm__(__VA_ARGS__); \

@@ -87,6 +87,7 @@ def _step(builder, values, rng):
     choices = [
         lambda: first.then(PAIRWISE[rng.integers(len(PAIRWISE))], operand()),
         lambda: first.times(operand(), int(rng.choice([0, 8, 16]))),
+        lambda: first.clamp(-32768, 32767).times(pick().clamp(-32768, 32767), 16),
         lambda: first >> int(rng.integers(1, 32)),
         lambda: first.then(ops.Absolute()),
         lambda: first.window(low, high) + first.outside(low, high),
@@ -106,7 +107,7 @@ def _step(builder, values, rng):
         lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
         lambda: _blended(first, pick(), pick(), rng),
     ]
-    shares = np.array([5, 6, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 5, 3])
+    shares = np.array([5, 6, 1, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 5, 3])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 

@@ -19,6 +19,7 @@ from tests.random_programs import as_model, programs, random_program, wild_input
 from tests.tools import require
 
 SCALE = int(os.environ.get("GNEMBED_EXAMPLES", "1"))
+ASSEMBLY_SEEDS = range(14 * SCALE)
 
 
 def seeded(examples):
@@ -67,17 +68,25 @@ def test_the_host_matches_the_interpreter_under_ubsan(drawn):
     np.testing.assert_array_equal(run_c(as_model(*drawn), inputs, sanitize=True), interpret(drawn[0], inputs))
 
 
-@pytest.mark.parametrize("variant", ["assembly", "portable", "traps"])
+@pytest.mark.parametrize("variant", ["portable", "traps"])
 @seeded(10)
 @given(programs(50))
-def test_the_avr_matches_the_interpreter(variant, drawn):
+def test_the_avr_matches_the_interpreter_without_assembly(variant, drawn):
     require("atmega328p")
     model, inputs = as_model(*drawn), wild_inputs(drawn[1], 100)
     sources = c_sources(model)
-    if variant != "assembly":
-        sources["random.c"] = "#define GN_PORTABLE\n" + sources["random.c"]
+    sources["random.c"] = "#define GN_PORTABLE\n" + sources["random.c"]
     results = run_c(model, inputs, "atmega328p", sources=sources, sanitize=variant == "traps")
     np.testing.assert_array_equal(results, interpret(drawn[0], inputs))
+
+
+@pytest.mark.parametrize("seed", ASSEMBLY_SEEDS)
+def test_the_avrs_assembly_matches_the_interpreter(seed):
+    require("atmega328p")
+    program, types = random_program(seed, 80)
+    inputs = wild_inputs(types, 100)
+    results = run_c(as_model(program, types), inputs, "atmega328p")
+    np.testing.assert_array_equal(results, interpret(program, inputs))
 
 
 @pytest.mark.parametrize("seed", range(4 * SCALE))
@@ -117,8 +126,8 @@ def test_windows_are_exact_at_every_edge(chip, ctype, span):
     np.testing.assert_array_equal(run_c(as_model(program, [ctype]), inputs, chip), interpret(program, inputs))
 
 
-def test_the_random_programs_reach_every_primitive():
-    code = "".join(c_sources(as_model(*random_program(seed, 150)))["random.c"] for seed in range(8))
+def test_those_programs_reach_every_primitive():
+    code = "".join(c_sources(as_model(*random_program(seed, 80)))["random.c"] for seed in ASSEMBLY_SEEDS)
     assert set(runtime.called_by(code)) == {
         it.name[:-2] for it in files("gnembed.c_runtime").iterdir() if "gn_" in it.name
     }
