@@ -6,6 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 from hypothesis import Phase, given, settings
+from msgspec.structs import replace
 
 from gnembed.emit import c_sources, runtime
 from gnembed.fixed import node_ops, ops
@@ -15,6 +16,7 @@ from gnembed.fixed.ranges import LIMITS, ProgramError
 from gnembed.fixed.sequences import interpret_sequence, with_states
 from gnembed.verify import run_c
 from tests.compilers import assert_no_warnings
+from tests.probes import probe
 from tests.random_programs import as_model, programs, random_program, wild_inputs
 from tests.tools import require
 
@@ -124,6 +126,13 @@ def test_windows_are_exact_at_every_edge(chip, ctype, span):
     edges = np.add.outer([least, most, 0, *lows, *np.add(lows, span)], np.arange(-12, 13))
     inputs = edges.clip(least, most).reshape(-1, 1)
     np.testing.assert_array_equal(run_c(as_model(program, [ctype]), inputs, chip), interpret(program, inputs))
+
+
+def test_the_simulator_skips_one_word_where_the_chip_does():
+    model = replace(as_model(*random_program(0, 1)), name="other")
+    skips = '__asm__("sbrc %A1, 0\\n sbiw %0, 62\\n inc %A0" : "+w"(word) : "r"((uint8_t)in->x0));'
+    results = probe(model, f"uint16_t word = 100u; {skips} out->y0 = word;", [[0], [1]], 1, "atmega328p")
+    assert results[:, 0].tolist() == [101, 39]
 
 
 def test_those_programs_reach_every_primitive():
