@@ -107,7 +107,7 @@ def _step(builder, values, rng):
         lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
         lambda: _blended(first, pick(), pick(), rng),
     ]
-    shares = np.array([5, 6, 1, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 5, 3])
+    shares = np.array([5, 6, 1, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 5, 3, 1])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 
