@@ -23,18 +23,18 @@ def random_search(
     fitness: Fitness, dimensions: int, rng: np.random.Generator, tries: int
 ) -> tuple[np.ndarray, float]:
     positions = rng.random((tries, dimensions))
-    losses = np.concatenate([fitness(batch) for batch in np.array_split(positions, -(-tries // 25))])
+    losses = fitness(positions)
     return positions[losses.argmin()], float(losses.min())
 
 
-def swarm_evaluations() -> int:
+def evaluations(search: Search) -> int:
     counts = []
 
     def count(positions: np.ndarray) -> np.ndarray:
         counts.append(len(positions))
         return positions[:, 0]
 
-    scouting_swarm(count, 1, np.random.default_rng(0))
+    search(count, 1, np.random.default_rng(0))
     return sum(counts)
 
 
@@ -61,7 +61,7 @@ def main() -> None:
     ]
     by_swarm = np.array([errors_by_size(problem, scouting_swarm, seed) for problem, seed in cases])
     print(f"The swarm's training error over the other's, with 1 to {SIZES} parts (geometric means)")
-    for tries in (swarm_evaluations(), 1):
+    for tries in (evaluations(scouting_swarm), 1):
         search = partial(random_search, tries=tries)
         logs = np.log(by_swarm / [errors_by_size(problem, search, seed) for problem, seed in cases])
         for group in ("one input", "several inputs"):

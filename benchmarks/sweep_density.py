@@ -1,16 +1,18 @@
 """The C's bits against the truth, beside a Gaussian kernel estimate, on generated problems.
 
-python -m benchmarks.sweep_density [--seeds 0 1] [--form neuron] [--only TEXT] [--placement]
+python benchmarks/sweep_density.py [--seeds 0 1] [--form neuron] [--only TEXT] [--placement]
 """
 
 import argparse
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from density_problems import Problem, kernel_estimate, problems, scores, step_mass_of
+from swarm_vs_random import evaluations, random_search
 
-from benchmarks.density_problems import Problem, kernel_estimate, problems, scores, step_mass_of
 from gnembed.jobs.base import Task
 from gnembed.jobs.density.growth import fit_mixture
 from gnembed.model.options import Options
@@ -58,21 +60,14 @@ def print_row(kind: str, results: list[Result]) -> None:
     )
 
 
-def random_tries(fitness, dimensions, rng):
-    """As many evaluations as the swarm makes."""
-    positions = rng.random((25 * 25, dimensions))
-    losses = fitness(positions)
-    return positions[losses.argmin()], losses.min()
-
-
 def compare_placements(chosen: list[Problem]) -> None:
     """Of the float model, with the same polish."""
     kernel_errors = [scores(it, step_mass_of(kernel_estimate(it), it.step))[0] for it in chosen]
-    for search in (swarm, random_tries):
+    for name, search in {"swarm": swarm, "random": partial(random_search, tries=evaluations(swarm))}.items():
         fits = ((it, fit_mixture(it.readings, it.step, np.random.default_rng(0), search)) for it in chosen)
         errors, losses = np.transpose([scores(it, step_mass_of(fit.cdf, it.step)) for it, fit in fits])
         ratio = geomean(np.maximum(errors, LEAST_ERROR) / np.maximum(kernel_errors, LEAST_ERROR))
-        print(f"{search.__name__}: error {ratio:.3f}, log loss {losses.mean():.4f} above the truth's")
+        print(f"{name}: error {ratio:.3f}, log loss {losses.mean():.4f} above the truth's")
 
 
 def main() -> None:
