@@ -6,6 +6,7 @@ as its state differs from the last try's. The first wrong guess is always put ri
 a state that forgets makes it quick.
 """
 
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -19,21 +20,40 @@ _STRETCHES = 1024
 # A real-valued filter never quite forgets. Integers are unaffected.
 _SAME = 1e-3
 _NO_STATE = 2**40
+_MOST_REMEMBERED = 20_000
+_remembered: deque[tuple[Program, Ints, Ints]] = deque(maxlen=3)
 
 
 def interpret_sequence(program: Program, inputs: Ints, state: Ints | None = None) -> Ints:
     """From rows x input words to rows x results, as one caller would get them. The state starts as zero."""
     if not program.stores:
         return interpret(program, inputs)
+    if state is None and len(inputs) <= _MOST_REMEMBERED:
+        return replies_to(program, inputs)[:, : len(program.results)]
     return carried(program, one_call(program), inputs, state, len(program.results))
+
+
+def replies_to(program: Program, inputs: Ints) -> Ints:
+    """Rows x (results, next state), from the initial state.
+
+    A job runs one log for its score, its check and its report, so the last few short runs are kept.
+    """
+    for earlier, words, replies in tuple(_remembered):
+        if earlier is program and np.array_equal(words[: len(inputs)], inputs):
+            return replies[: len(inputs)].copy()
+    replies = carried(program, one_call(program), inputs)
+    if len(inputs) <= _MOST_REMEMBERED:
+        _remembered.append((program, inputs.copy(), replies.copy()))
+    return replies
 
 
 def with_states(program: Program, inputs: Ints, state: Ints | None = None) -> Ints:
     """Each row followed by the state that it meets, as `interpret` and the harness take it."""
-    count = len(program.state_words)
-    first = np.zeros(count, np.int64) if state is None else state
-    after = carried(program, one_call(program), inputs, first)[:, len(program.results) :]
-    return np.hstack([inputs, np.vstack([first, after])[:-1]])
+    first = np.zeros(len(program.state_words), np.int64) if state is None else state
+    replies = (
+        carried(program, one_call(program), inputs, first) if first.any() else replies_to(program, inputs)
+    )
+    return np.hstack([inputs, np.vstack([first, replies[:, len(program.results) :]])[:-1]])
 
 
 def carried(

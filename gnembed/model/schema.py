@@ -7,7 +7,7 @@ from gnembed.arrays import Floats, Ints
 from gnembed.fixed.ops import Identifier, Int32
 from gnembed.fixed.program import Program
 from gnembed.fixed.ranges import CType
-from gnembed.fixed.sequences import interpret_sequence, with_states
+from gnembed.fixed.sequences import interpret_sequence, replies_to
 from gnembed.model.classifier import Classifier
 from gnembed.model.curve import Curve
 from gnembed.model.density import Density
@@ -101,8 +101,8 @@ class Model(Struct, frozen=True, kw_only=True):
 
     def faults(self, words: Ints) -> Ints:
         """Rows x sensors: what a node's NAME_fault says after each of these calls."""
-        first = words.shape[1] + list(self.program.state_words).index("fault[0]")
-        return with_states(self.program, np.vstack([words, words[-1:]]))[1:, first : first + len(self.inputs)]
+        first = len(self.program.results) + list(self.program.state_words).index("fault[0]")
+        return replies_to(self.program, words)[:, first : first + len(self.inputs)]
 
     def predict(self, x: Floats) -> Floats:
         """The float model's outputs, from rows x inputs in the file's units."""

@@ -36,14 +36,20 @@ class Difference:
 def plan(model: Model, rows: Ints | None, count: int) -> vectors.Plan:
     """About `count` calls: the data or a simulated log, each sensor alone, and wild inputs and states."""
     rng = np.random.default_rng(0)
-    logs = [simulated_log(model, count // 4, rng), *([] if rows is None else [rows[: count // 4]])]
-    parts = [
-        *(with_states(model.program, log) for log in logs),
-        _alone(model, count // 4),
-        hard_cases(model, rng, count // 4),
-    ]
+    episodes, strays = (
+        count // 4 // _ROWS_AN_EPISODE + 1,
+        min(_SHORT_SEQUENCES, count // 4 // _SHORT_LENGTH + 1),
+    )
     calls = np.vstack(
-        [*parts, _from_random_states(model, rng, min(_SHORT_SEQUENCES, count // 4 // _SHORT_LENGTH + 1))]
+        [
+            _side_by_side(
+                model, rng, np.zeros((episodes, len(model.program.state_words)), np.int64), _ROWS_AN_EPISODE
+            ),
+            *([] if rows is None else [with_states(model.program, rows[: count // 4])]),
+            _alone(model, count // 4),
+            hard_cases(model, rng, count // 4),
+            _side_by_side(model, rng, _random_states(model, rng, strays), _SHORT_LENGTH),
+        ]
     )
     return vectors.Plan("sequences", vectors.in_blocks(calls))
 
@@ -93,10 +99,10 @@ def _random_states(model: Model, rng: np.random.Generator, count: int) -> Ints:
     return np.asarray(np.choose(rng.integers(len(kinds), size=bits.shape), kinds))
 
 
-def _from_random_states(model: Model, rng: np.random.Generator, count: int) -> Ints:
-    """Short sequences, which show the node finding its way back."""
-    log = simulated_log(model, count * _SHORT_LENGTH, rng).reshape(_SHORT_LENGTH, count, -1, order="F")
-    states, calls = _random_states(model, rng, count), []
+def _side_by_side(model: Model, rng: np.random.Generator, states: Ints, length: int) -> Ints:
+    """A simulated sequence from each of these states. From random ones, the node has to find its way back."""
+    log = simulated_log(model, len(states) * length, rng).reshape(length, len(states), -1, order="F")
+    calls = []
     for words in log:
         calls.append(np.hstack([words, states]))
         states = interpret(model.program, calls[-1])[:, len(model.program.results) :]
