@@ -30,8 +30,9 @@ def _fit(x: Floats, y: Floats, at: Floats, degree: int) -> tuple[Floats, Floats]
     design, between = (chebvander(2 * (it - x[0]) / (x[-1] - x[0]) - 1, degree) for it in (x, at))
     solver = np.linalg.pinv(design)
     residuals, freedom = y.T - design @ solver @ y.T, 1 - np.einsum("nk,kn->n", design, solver)
-    # A lone point far from the rest is always fitted, and so tests nothing.
-    tested = freedom >= min(0.05, freedom.max())
-    noise = np.mean(residuals[tested] ** 2 / freedom[tested, None] ** 2)
+    misses = (residuals**2).mean(axis=1) / np.maximum(freedom, 1e-12) ** 2
+    # A lone point far from the rest is always fitted, so its miss casts doubt on its own gaps alone.
+    is_lone = freedom < min(0.05, freedom.max())
     spread = between @ solver
-    return y @ spread.T, noise * (1 + (spread**2).sum(axis=1))
+    variance = misses[~is_lone].mean() * (1 + (spread**2).sum(axis=1))
+    return y @ spread.T, np.maximum(variance, np.interp(at, x, misses * is_lone))

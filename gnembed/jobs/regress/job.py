@@ -1,6 +1,6 @@
-"""`regress`: fits banks, and lowers the promising ones at several precisions."""
+"""`regress`: lowers the promising banks in each form, at several precisions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -11,18 +11,14 @@ from gnembed.fixed.program import interpret
 from gnembed.fixed.sums import PRECISIONS
 from gnembed.jobs.base import Candidate, Shortlist, Task
 from gnembed.jobs.interface import plan_inputs, plan_output, wanted_outputs
-from gnembed.jobs.regress.fit import fit_curves
+from gnembed.jobs.regress.banks import Banks
 from gnembed.jobs.regress.forms import Lowered, neuron_forms
 from gnembed.jobs.regress.judging import CLOSE, SHARE, Judged, rms
 from gnembed.jobs.regress.outputs import slope_quantities, value_quantities
-from gnembed.jobs.regress.paper import paper_trainer
-from gnembed.jobs.regress.pieces import groups_of
-from gnembed.jobs.regress.rows_used import directions, usable_rows
+from gnembed.jobs.regress.rows_used import usable_rows
 from gnembed.jobs.regress.table_forms import TableForms
-from gnembed.model.curve import Curve, normalised
 from gnembed.model.fields import Output, to_steps
 from gnembed.model.schema import Model
-from gnembed.training.grouped import Group, paired
 
 # The tolerances that tables are tried at, as multiples of the one that uses up the default allowance.
 _NEAR = np.array([0.3, 0.5, 0.7, 0.85, 1.0, 1.2])
@@ -45,91 +41,31 @@ class _Regression:
         self.inputs = plan_inputs(task, self.x, [it.name for it in values])
         self.quantities = values + slope_quantities(values, [(it.column, it.name) for it in self.inputs])
         self.sources = wanted_outputs(task, self.quantities, ["value"])
-        self.directions = directions(self.x, self.y)
-        self.varying = np.flatnonzero(np.ptp(self.x, axis=0)).tolist()
-
-    def _fitted(self, groups: Sequence[Group] = ()) -> list[Judged]:
-        low, high = [it.min for it in self.inputs], [it.max for it in self.inputs]
-        # Rounding would break a rise that only cancelling terms add up to.
-        termwise = self.directions if self.options.form == "neuron" and any(self.directions) else None
-        fits = fit_curves(
-            normalised(self.x, np.array(low), np.array(high)),
-            self.y,
-            seed=self.options.seed,
-            paper=paper_trainer(self.options),
-            direction=termwise,
-            groups=groups,
-            thorough=self.options.has_budget,
-            progress=self.task.progress,
-        )
-        return [Judged(fit, Curve(fit.bank, low, high), self.x, self.y) for fit in fits]
-
-    @cached_property
-    def _general_fits(self) -> list[Judged]:
-        """From the smallest up."""
-        return self._fitted()
-
-    @cached_property
-    def fits(self) -> list[Judged]:
-        if len(self.varying) == 1 or self.options.neuron != "bank" or self.options.form == "neuron":
-            return self._general_fits
-        (additive,) = self._fitted([(it,) for it in range(len(self.varying))])
-        groups = paired(
-            self.x[:, self.varying], self.y - additive.curve.predict(self.x, list(range(self.y.shape[1])))
-        )
-        has_pairs = 1 < len(groups) < len(self.varying)
-        return [*self._general_fits, additive, *(self._fitted(groups) if has_pairs else [])]
-
-    @cached_property
-    def _least_errors(self) -> Floats:
-        return np.asarray(np.min([fit.held_error for fit in self.fits], axis=0))
-
-    def _float_error(self, fit: Judged) -> float:
-        ratios = fit.held_error / self._least_errors
-        if fit not in self._general_fits:
-            # Outliers that every bank misses would hide what a simpler one misses on the other rows.
-            ratios = np.maximum(ratios, fit.ordinary_error / self._general_fits[-1].ordinary_error / CLOSE)
-        return float(np.sqrt(np.mean(ratios**2)))
-
-    @cached_property
-    def best(self) -> Judged:
-        return min(self.fits, key=self._float_error)
+        self.banks = Banks(task, self.inputs, self.x, self.y)
 
     @cached_property
     def serious(self) -> Floats:
-        return self.best.serious_errors(self.sources)
-
-    def _is_close(self, fit: Judged) -> bool:
-        return self._float_error(fit) <= CLOSE * self._float_error(self.best)
-
-    def _groups(self, fit: Judged) -> tuple[Group, ...]:
-        """The inputs of each of the fit's tables. It has none where a table would need too many."""
-        if len(self.varying) == 1:
-            return ((self.varying[0],),)
-        if self.options.neuron != "bank":
-            return ()
-        groups = groups_of(fit.curve)
-        if not groups and self.options.form == "table":
-            return ((self.varying[0],),)
-        widest = 1 if max(self.sources) >= self.y.shape[1] else 2
-        return groups if all(len(it) <= widest for it in groups) else ()
+        return self.banks.best.serious_errors(self.sources)
 
     @cached_property
     def _tabled(self) -> dict[Judged, TableForms]:
         """The best fit for each way to group the inputs."""
         if self.options.form == "neuron":
             return {}
-        best = {self._groups(fit): fit for fit in sorted(self.fits, key=self._float_error)[::-1]}
+        # A grid gives no slopes.
+        widest = 1 if max(self.sources) >= self.y.shape[1] else 2
+        ranked = sorted(self.banks.all, key=self.banks.error, reverse=True)
+        best = {self.banks.groups(fit, widest): fit for fit in ranked}
         worst = self.options.max_error is not None
         return {
-            fit: TableForms(fit.curve, self.inputs, groups, self.x, self.directions, worst=worst)
+            fit: TableForms(fit.curve, self.inputs, groups, self.x, self.banks.directions, worst=worst)
             for groups, fit in best.items()
             if groups
         }
 
     def candidates(self) -> list[Candidate]:
         has_budget = self.options.has_budget
-        tabled = [fit for fit in self._tabled if has_budget or self._is_close(fit)]
+        tabled = [fit for fit in self._tabled if has_budget or self.banks.is_close(fit)]
         self.task.progress("quantising")
         tables = [it for fit in tabled for it in self._tables(fit, _FAR if has_budget else _NEAR)]
         if self.options.form == "table":
@@ -139,26 +75,26 @@ class _Regression:
                     "slopes) of two. The best model here is not.\nUse --form auto, or name fewer --inputs."
                 )
             return tables
-        has_good_table = any(it.error <= CLOSE * self._float_error(self.best) for it in tables)
+        has_good_table = any(it.error <= CLOSE * self.banks.error(self.banks.best) for it in tables)
         return tables + [it for fit in self._as_neurons(has_good_table) for it in self._neurons(fit)]
 
     def _as_neurons(self, has_good_table: bool) -> list[Judged]:
-        fits = self._general_fits
+        fits = self.banks.general
         if not self.options.has_budget:
-            close = [fit for fit in fits if self._is_close(fit)]
+            close = [fit for fit in fits if self.banks.is_close(fit)]
             # Where rounding outweighs the fit's own error, a smaller bank can do as well.
             fits = fits[: fits.index(close[0])][-1:] + close[:_SIZES_TRIED] if close else fits[-1:]
-        if self._tabled and len(self.varying) == 1:
+        if self._tabled and len(self.banks.varying) == 1:
             return [fit for fit in fits if not fit.curve.parts]
         # Each part reads a table of its own, so a bank with more parts than inputs is the slower form.
         is_settled = has_good_table and not self.options.has_budget
-        return [fit for fit in fits if not is_settled or fit.curve.parts <= len(self.varying)]
+        return [fit for fit in fits if not is_settled or fit.curve.parts <= len(self.banks.varying)]
 
     def smaller(self) -> list[Candidate]:
         tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::2])]
-        if self.options.form == "table" or (self._tabled and len(self.varying) == 1):
+        if self.options.form == "table" or (self._tabled and len(self.banks.varying) == 1):
             return tables
-        fits = [fit for fit in self._general_fits[:-1] if not self._is_close(fit)]
+        fits = [fit for fit in self.banks.general[:-1] if not self.banks.is_close(fit)]
         return tables + [candidate for fit in fits for candidate in self._neurons(fit)]
 
     def _tables(self, fit: Judged, multiples: Floats) -> Iterator[Candidate]:
@@ -182,14 +118,17 @@ class _Regression:
 
     @cached_property
     def _reach(self) -> Floats:
-        return self.best.reach(self.sources)
+        return self.banks.best.reach(self.sources)
 
     def _outputs(self, multiple: float) -> list[Output]:
         """Steps of at most half the error, which is the best fit's own and `multiple` allowances."""
         outputs = []
         for source, ends, error in zip(self.sources, self._reach, self.serious, strict=True):
             quantity, is_value = self.quantities[source], source < self.y.shape[1]
-            step = np.hypot(self.best.typical_error[source] if is_value else 0, SHARE * multiple * error) / 2
+            step = (
+                np.hypot(self.banks.best.typical_error[source] if is_value else 0, SHARE * multiple * error)
+                / 2
+            )
             step = min(step, (self.options.max_error or np.inf) / 4) if is_value else step
             scale = self.options.scales.get(quantity.column if is_value else quantity.name)
             outputs.append(plan_output(self.task, quantity, source, (ends[0], ends[1]), float(step), scale))
@@ -224,5 +163,5 @@ class _Regression:
             program=lowered.program,
         )
         # Added as independent errors, so that no rounding wins by luck on the held-out rows.
-        error = np.hypot(self._float_error(fit), (rms(deviations) / self.serious).max())
+        error = np.hypot(self.banks.error(fit), (rms(deviations) / self.serious).max())
         return Candidate(model, lowered.derive_bounds, float(error), worst)

@@ -1,0 +1,88 @@
+"""The banks that a regression grows, and how they compare before any rounding."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from gnembed.arrays import Floats
+from gnembed.jobs.base import Task
+from gnembed.jobs.regress.fit import fit_curves
+from gnembed.jobs.regress.judging import CLOSE, Judged
+from gnembed.jobs.regress.paper import paper_trainer
+from gnembed.jobs.regress.pieces import groups_of
+from gnembed.jobs.regress.rows_used import directions
+from gnembed.model.curve import Curve, normalised
+from gnembed.model.fields import Input
+from gnembed.training.grouped import Group, paired
+
+
+class Banks:
+    """In the `general` ones, every part reads every input. `all` adds those that suit tables."""
+
+    def __init__(self, task: Task, inputs: Sequence[Input], x: Floats, y: Floats) -> None:
+        self.task, self.options, self.inputs, self.x, self.y = task, task.options, inputs, x, y
+        self.directions = directions(x, y)
+        self.varying: list[int] = np.flatnonzero(np.ptp(x, axis=0)).tolist()
+
+    def _fitted(self, groups: Sequence[Group] = ()) -> list[Judged]:
+        low, high = [it.min for it in self.inputs], [it.max for it in self.inputs]
+        # Rounding would break a rise that only cancelling terms add up to.
+        termwise = self.directions if self.options.form == "neuron" and any(self.directions) else None
+        fits = fit_curves(
+            normalised(self.x, np.array(low), np.array(high)),
+            self.y,
+            seed=self.options.seed,
+            paper=paper_trainer(self.options),
+            direction=termwise,
+            groups=groups,
+            thorough=self.options.has_budget,
+            progress=self.task.progress,
+        )
+        return [Judged(fit, Curve(fit.bank, low, high), self.x, self.y) for fit in fits]
+
+    @cached_property
+    def general(self) -> list[Judged]:
+        """From the smallest up."""
+        return self._fitted()
+
+    @cached_property
+    def all(self) -> list[Judged]:
+        if len(self.varying) == 1 or self.options.neuron != "bank" or self.options.form == "neuron":
+            return self.general
+        (additive,) = self._fitted([(it,) for it in range(len(self.varying))])
+        groups = paired(
+            self.x[:, self.varying], self.y - additive.curve.predict(self.x, list(range(self.y.shape[1])))
+        )
+        has_pairs = 1 < len(groups) < len(self.varying)
+        return [*self.general, additive, *(self._fitted(groups) if has_pairs else [])]
+
+    @cached_property
+    def _least_errors(self) -> Floats:
+        return np.asarray(np.min([fit.held_error for fit in self.all], axis=0))
+
+    def error(self, fit: Judged) -> float:
+        """On held-out rows, as a multiple of the least."""
+        ratios = fit.held_error / self._least_errors
+        if fit not in self.general:
+            # Outliers that every bank misses would hide what a simpler one misses on the other rows.
+            ratios = np.maximum(ratios, fit.ordinary_error / self.general[-1].ordinary_error / CLOSE)
+        return float(np.sqrt(np.mean(ratios**2)))
+
+    @cached_property
+    def best(self) -> Judged:
+        return min(self.all, key=self.error)
+
+    def is_close(self, fit: Judged) -> bool:
+        return self.error(fit) <= CLOSE * self.error(self.best)
+
+    def groups(self, fit: Judged, widest: int) -> tuple[Group, ...]:
+        """The inputs of each of the fit's tables. It has none where a table would need more than `widest`."""
+        if len(self.varying) == 1:
+            return ((self.varying[0],),)
+        if self.options.neuron != "bank":
+            return ()
+        groups = groups_of(fit.curve)
+        if not groups and self.options.form == "table":
+            return ((self.varying[0],),)
+        return groups if all(len(it) <= widest for it in groups) else ()
