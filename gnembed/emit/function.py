@@ -14,7 +14,7 @@ from gnembed.emit.table_reads import table_type, with_proof_hint
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program, analyse
 from gnembed.fixed.ranges import LIMITS, CType, Range, narrowest
-from gnembed.model.names import RESERVED, is_reserved, unique
+from gnembed.model.names import RESERVED, Scope, is_reserved
 
 # An AVR reaches only 63 bytes of its frame cheaply. A larger node keeps its arrays in a frame of their own.
 _MOST_LANES_IN_FRAME = 6
@@ -85,13 +85,13 @@ class Function:
         program = with_offsets_in_tables(program, self.ranges)
         self._steps, self._prefix, self._inputs = program.steps, prefix, inputs
         self._merges = Merges(program, self.ranges)
-        self._taken = {"in", "out", "lane", "weights", *RESERVED}
-        self._taken |= {f"{prefix}_{suffix}" for suffix in ("run", "input", "output", "status")}
+        taken = {"in", "out", "lane", "weights", *RESERVED}
+        taken |= {f"{prefix}_{suffix}" for suffix in ("run", "input", "output", "status")}
         self._is_node = bool(program.stores)
         self.scratch: list[str] = []
         self._has_scratch = any(member.lanes > _MOST_LANES_IN_FRAME for member in program.state)
         if self._is_node:
-            self._taken |= {
+            taken |= {
                 "state",
                 "work",
                 f"{prefix}_work",
@@ -99,6 +99,7 @@ class Function:
                 f"{prefix}_state",
                 f"{prefix}_fault",
             }
+        self._scope = Scope(taken)
         # The inputs and results have first choice of names.
         named = [step for step, op in enumerate(self._steps) if isinstance(op, ops.Input)]
         self._names = {
@@ -135,9 +136,7 @@ class Function:
 
     def _claim(self, wanted: str) -> str:
         is_safe = not is_reserved(wanted) and not wanted.lower().startswith("gn_")
-        name = unique(wanted if is_safe else f"the_{wanted}", self._taken)
-        self._taken.add(name)
-        return name
+        return self._scope.claim(wanted if is_safe else f"the_{wanted}")
 
     def _is_lane_bit(self, step: int) -> bool:
         op, lanes = self._steps[step], self.ranges[step].lanes

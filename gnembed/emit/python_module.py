@@ -11,7 +11,7 @@ from gnembed.emit.schedule import Block, schedule
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program, analyse
 from gnembed.fixed.ranges import LIMITS
-from gnembed.model.names import unique
+from gnembed.model.names import Scope
 from gnembed.model.schema import Model
 from gnembed.model.store import fingerprint
 
@@ -41,8 +41,8 @@ class PythonFunction:
 
     def __init__(self, program: Program, inputs: Sequence[str]) -> None:
         self._steps, self._ranges = program.steps, analyse(program)
-        self._taken = {*keyword.kwlist, *_USED_NAMES.split()}
-        self.parameters = [self._claim(name) for name in inputs]
+        self._scope = Scope([*keyword.kwlist, *_USED_NAMES.split()])
+        self.parameters = [self._scope.claim(name) for name in inputs]
         self.tables: dict[bytes, str] = {}
         self.weights: dict[tuple[int, ...], str] = {}
         self.has_median = any(isinstance(op, node_ops.Median) for op in self._steps)
@@ -62,11 +62,6 @@ class PythonFunction:
         for block in blocks:
             self._print(block)
         self.lines.append(f"return {', '.join(self._whole(step).text for step in program.results)}")
-
-    def _claim(self, wanted: str) -> str:
-        name = unique(wanted, self._taken)
-        self._taken.add(name)
-        return name
 
     def _whole(self, step: int) -> Term:
         """A number, or all the lanes of a list."""
@@ -92,7 +87,7 @@ class PythonFunction:
                 body.append(f"{self._word(op.args[0])} = {self._in_lane(op.args[1]).text}")
                 continue
             is_input = isinstance(op, ops.Input)
-            name = self._names[step] = self._claim(f"{op.name}_held" if is_input else op.name.lower())
+            name = self._names[step] = self._scope.claim(f"{op.name}_held" if is_input else op.name.lower())
             if isinstance(op, ops.Reduce):
                 running = op.running(self._ranges[op.args[0]])
                 self.lines.append(f"{name} = { {'sum': 0, 'min': running.high, 'max': running.low}[op.how] }")

@@ -42,11 +42,26 @@ def is_reserved(name: str) -> bool:
     return name in RESERVED or re.fullmatch(r"u?int\w*_t", name) is not None
 
 
+class Scope:
+    """Hands out names. Macros are in upper case, so names may not differ by case alone."""
+
+    def __init__(self, taken: Collection[str]) -> None:
+        self._used = {name.lower() for name in taken}
+        self._last_numbers: dict[str, int] = {}
+
+    def claim(self, wanted: str) -> str:
+        """The name, numbered if need be."""
+        name, number = wanted, self._last_numbers.get(wanted, 1)
+        while name.lower() in self._used:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._used.add(name.lower())
+        self._last_numbers[wanted] = number
+        return name
+
+
 def unique(name: str, taken: Collection[str]) -> str:
-    """The name, numbered if need be. Macros are in upper case, so names may not differ by case alone."""
-    used = {other.lower() for other in taken}
-    candidates = (name if number == 1 else f"{name}_{number}" for number in range(1, len(used) + 2))
-    return next(candidate for candidate in candidates if candidate.lower() not in used)
+    return Scope(taken).claim(name)
 
 
 def field_name(column: str, taken: Collection[str]) -> str:

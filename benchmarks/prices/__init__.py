@@ -1,0 +1,1 @@
+"""Fits the prices behind the cost estimate."""

@@ -1,0 +1,21 @@
+"""What each term of generated C costs on each chip. `python -m benchmarks.prices --write` fits the table."""
+
+import csv
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+TABLE = files("gnembed.chips").joinpath("prices.csv")
+
+
+class Prices(NamedTuple):
+    """By term: cycles or instructions each time that it runs, and bytes each time that it is written."""
+
+    ticks: dict[str, float]
+    flash: dict[str, float]
+
+
+@cache
+def prices_for(chip: str) -> Prices:
+    rows = list(csv.DictReader(TABLE.read_text("utf-8").splitlines()))
+    return Prices(*({row["term"]: float(row[f"{chip} {cost}"]) for row in rows} for cost in Prices._fields))

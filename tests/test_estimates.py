@@ -1,0 +1,36 @@
+"""The cost estimate against measurements. After a change to the C: python -m benchmarks.prices --write"""
+
+import pytest
+from msgspec.structs import replace
+
+from gnembed.chips import CHIPS
+from gnembed.chips.prices import prices_for
+from gnembed.emit import c_sources
+from gnembed.model import store
+from gnembed.pipeline.cost import estimate
+from gnembed.verify.costs import counted
+from gnembed.verify.simulated import as_firmware
+from tests.fixed_models import MODELS, path_of
+from tests.tools import require
+
+TICKS_COUNTED = 30_000
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_model_is_estimated_within_15_percent(name, chip):
+    require(chip)
+    model = store.load(path_of(name))
+    size = estimate(replace(model, options=replace(model.options, chip=chip)))
+    with as_firmware(model, c_sources(model), chip) as firmware:
+        measured = counted(model, firmware.simulator(), None, TICKS_COUNTED).worst, firmware.alone.flash
+    assert (size.ticks, size.flash) == pytest.approx(measured, rel=0.15)
+
+
+def test_a_primitive_without_a_price_is_estimated_from_its_source(monkeypatch):
+    model = store.load(path_of("curve_table"))
+    known, prices = estimate(model), prices_for(model.options.chip)
+    for by_term in prices:
+        for term in [it for it in by_term if it.startswith("gn_")]:
+            monkeypatch.delitem(by_term, term)
+    assert known.ticks / 3 < estimate(model).ticks < known.ticks
