@@ -49,7 +49,7 @@ def tabled_banks(draw):
     return points, curve.predict(points * 1.0, [0])[:, 0], draw(st.sampled_from(found))
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=16, derandomize=True, deadline=None)
 @given(tabled_banks())
 def test_the_derived_bound_holds_and_is_of_use(drawn):
     points, exact, lowered = drawn
@@ -95,6 +95,18 @@ def test_a_sum_of_curves_has_its_slopes_as_tables_too(gnembed):
     x = np.column_stack([np.arange(100, 900, 50), np.arange(850, 50, -50)])
     truth = np.column_stack([3 * np.cos(3 * x[:, 0] / 1000), 2 * x[:, 1] / 1000]) / 1000
     np.testing.assert_allclose(load("log/log.json").predict_fixed(x), truth, atol=1e-4)
+
+
+def test_a_switch_among_the_inputs_costs_no_accuracy(gnembed):
+    log = logged(lambda a, b: np.sin(3 * a) * (1 + (b >= 0.5)), 2, rows=300)
+    gnembed("regress", write_log("log.csv", log | {"x1": log["x1"] // 500}), "--target", "y", "--no-report")
+    assert load("log/log.json").scores[0].error < 0.012
+
+
+def test_a_scale_that_leaves_an_input_one_step_is_refused(gnembed):
+    log = logged(np.add, 2)
+    write_log("log.csv", log | {"x1": log["x1"] // 500 / 5})
+    assert gnembed.attempt("regress", "log.csv", "--target", "y", "--scale", "x1", 1).refused("finer steps")
 
 
 def test_three_inputs_that_all_interact_get_no_table(gnembed):

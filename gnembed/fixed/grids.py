@@ -63,7 +63,8 @@ class Grid:
         entries = self.entries.transpose(order[::-1]).ravel().tolist()
         in_row = ops.Interpolate(table=tuple(entries), bits=along.cell_bits)
         lower = place.then(in_row).named(f"{name}_lower", f"in rows of {along.entries} entries")
-        upper = (place + stride).then(in_row).named(f"{name}_upper", "from the next row")
+        above = (place + stride).named(f"{name}_place_above", "the same column of the next row")
+        upper = above.then(in_row).named(f"{name}_upper")
         place.named(f"{name}_place", "a row's start, plus the column")
         found = lower.then(ops.Blend(bits=8 if across.cell_bits == 8 else 16), upper, row).named(
             f"{name}_entry"

@@ -50,11 +50,16 @@ def _plan_input(
     ctype = kept.ctype if kept else _type_for(reach[0] * scale, reach[1] * scale)
     if ctype is None or not holds(ctype, low, high) or high - low > _WIDEST:
         raise _misfit(column, f"runs from {least:g} to {most:g}, which overflows", ctype, scale, kept)
-    if high - low < 100 and len(np.unique(round_half_away(values * scale))) < len(np.unique(values)) / 2:
+    if high - low < 100 and _merges_readings(values, scale):
         raise _misfit(column, "has finer steps than those of", ctype, scale, kept)
     if not asked:
         low, high = _widened(low, high, ctype)
     return Input(name=name, column=column, ctype=ctype, scale=scale, low=low, high=high)
+
+
+def _merges_readings(values: Floats, scale: float) -> bool:
+    before, after = len(np.unique(values)), len(np.unique(round_half_away(values * scale)))
+    return after < max(before / 2, min(before, 2))
 
 
 def _input_scale(values: Floats, least: float, most: float) -> float:

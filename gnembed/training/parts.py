@@ -98,6 +98,12 @@ class Parts:
         np.multiply(tangents[:, 1], self._read(slice(None), x) - self.anchors[:, :, None], out=tangents[:, 0])
         return tangents.reshape(-1, x.shape[1])
 
+    def weights_by_input(self, inputs: int) -> Ints:
+        """For each input: its gains and offsets, and the output weights of parts that read few others."""
+        if self.axes is None:
+            return np.full(inputs, 2 * len(self))
+        return np.array([3 * (self.axes == i).any(axis=1).sum() for i in range(inputs)])
+
     def without_inputs(self, kept: Bools) -> "Parts":
         """Over the kept inputs, with the others fixed at their anchors."""
         if self.axes is not None:

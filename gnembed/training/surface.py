@@ -88,9 +88,10 @@ def prune_inputs(solution: Solution) -> tuple[Solution, Bools]:
     """The solution without the inputs that do no more than chance would, and the inputs that are left."""
     inputs, rows = solution.problem.x.shape
     kept, best = np.ones(inputs, bool), solution
-    # An input has up to two weights a part, and each useless weight still takes up one row's noise.
-    allowance = 1 + max(0.004, 2 * (solution.parts.parameters.size / inputs + 1) / max(rows, 200))
-    for i in range(inputs):
+    # Each useless weight takes up one row's noise, and more where it is the luckiest of many inputs.
+    luck = max(2, 1.5 * np.log(2 * inputs)) / max(rows, 200)
+    for i, weights in enumerate(solution.parts.weights_by_input(inputs)):
+        allowance = 1 + max(0.004, luck * (weights + 1))
         fewer = kept & (np.arange(inputs) != i)
         if fewer.any():
             trial = _without(solution, fewer)

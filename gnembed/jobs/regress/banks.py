@@ -39,7 +39,7 @@ class Banks:
             thorough=self.options.has_budget,
             progress=self.task.progress,
         )
-        return [Judged(fit, Curve(fit.bank, low, high), self.x, self.y) for fit in fits]
+        return [Judged(fit, Curve(fit.bank, low, high), self.inputs, self.x, self.y) for fit in fits]
 
     @cached_property
     def general(self) -> list[Judged]:

@@ -1,5 +1,6 @@
 """How close a curve's C must stay to its float model, and how candidates rank."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 from gnembed.arrays import Floats
 from gnembed.jobs.regress.fit import Fit
 from gnembed.model.curve import Curve
+from gnembed.model.fields import Input, to_steps
 from gnembed.model.schema import Score
 from gnembed.training.sizing import clipped_mean
 
@@ -39,6 +41,7 @@ class Judged:
 
     fit: Fit
     curve: Curve
+    inputs: Sequence[Input]
     x: Floats
     y: Floats
 
@@ -60,11 +63,12 @@ class Judged:
 
     @cached_property
     def points(self) -> Floats:
-        """The held-out rows, then points between the rows."""
+        """The held-out rows, then points between the rows that the inputs' fields can hold."""
         held = self.x[self.fit.held_rows]
         rng = np.random.default_rng(0)
         first, second = held[rng.integers(len(held), size=(2, _PROBES))]
-        return np.vstack([held, first + rng.random((_PROBES, 1)) * (second - first)])
+        between = to_steps(self.inputs, first + rng.random((_PROBES, 1)) * (second - first))
+        return np.vstack([held, between / [field.scale for field in self.inputs]])
 
     def exact(self, sources: list[int]) -> Floats:
         return self.curve.predict(self.points, sources)
