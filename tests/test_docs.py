@@ -14,12 +14,14 @@ import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from gnembed.chips import CHIPS
 from gnembed.cli import main
 from gnembed.cli.parser import build_parser
+from gnembed.fixed.node_ops import Step
 from tests.tools import require
 
 ROOT = Path(__file__).parents[1]
@@ -135,3 +137,9 @@ def test_the_reference_names_every_command_and_option():
             assert [
                 it for it in options if not re.search(rf"{it}(?![\w-])", reference)
             ] == [] or "paper" in group.title
+
+
+def test_the_model_format_lists_the_operations_that_there_are():
+    table = text_of("model-format.md").partition("| `op` |")[2].partition("\n\n")[0]
+    listed = {name for row in table.splitlines()[2:] for name in re.findall(r"`(\w+)`", row.split("|")[1])}
+    assert listed == {op.__struct_config__.tag for op in get_args(Step)}

@@ -113,7 +113,7 @@ def test_the_verdict_comes_first_and_agrees_with_the_summary(gnembed):
     assert f"±{figure(info['outputs'][0]['deviation_bound'])}" in verdict
     shared = re.findall(r"^(?:size|check|note|) {2,}(.*?)(?: To measure.*)?$", summary, re.MULTILINE)
     assert len(shared) == 8
-    assert [line for line in shared if line not in verdict] == []
+    assert [line for line in shared if line.replace("log/log.json", "log.json") not in verdict] == []
     assert "no better" not in verdict
 
 
