@@ -41,7 +41,7 @@ def _table_read(value, rng):
     position = value.window(0, (cells << bits) - 1)
     if bits and rng.random() < 0.3:
         starts = tuple(np.sort(rng.integers(0, 256, cells + 1)).tolist())
-        return position.then(ops.Spread(table=starts, bits=bits))
+        return position.then(ops.Spread(table=starts, bits=bits)) >> int(rng.choice([0, 8]))
     low, high = LIMITS[rng.choice(list(LIMITS))]
     entries = rng.choice([low, high, *rng.integers(low, high, 4)], cells + 1) >> int(high > 2**16)
     if rng.random() < 0.3:
@@ -61,7 +61,10 @@ def _weighted_sum(total, value, rng):
     shift, top, reach = [(0, 255, 128), (0, 15, 2000), (8, 30000, 256), (16, 65535, 32768)][rng.integers(4)]
     weight = int(rng.integers(-reach, reach + 1)) & int(rng.choice([-1, -1, -1, 255, -256]))
     total, term = total.lane(0).clamp(-99, 99), value.lane(0).window(0, top).times(weight, shift)
-    return total - term if rng.random() < 0.3 else total + term
+    total = total - term if rng.random() < 0.3 else total + term
+    return (
+        total + value.lane(0).window(1, 9).times(int(rng.integers(-99, 99))) if rng.random() < 0.4 else total
+    )
 
 
 def _watched(value, other, rng):
@@ -72,6 +75,12 @@ def _watched(value, other, rng):
     flag = value.outside(*[(low, high), (least, most)][rng.integers(2)])
     flags = flag.then(ops.Select(), int(rng.integers(1, 256)), 0) | other.lane(0).outside(3, 200)
     return value.window(low, high) + flags
+
+
+def _leader(first, second, rng):
+    """The greater of two values, and a number that says which it is."""
+    which = first.then(ops.Less(), second).then(ops.Select(), int(rng.integers(300)), -1)
+    return (first.then(ops.Maximum(), second) >> 1) + which
 
 
 def _step(builder, values, rng):
@@ -106,8 +115,10 @@ def _step(builder, values, rng):
         lambda: _table_read(first, rng) + int(rng.choice([0, 0, -9, -20000])),
         lambda: first.then(node_ops.Median(), pick().lane(0).window(0, 2**24) & 2**LANES - 1, pick().lane(0)),
         lambda: _blended(first, pick(), pick(), rng),
+        lambda: _leader(first.lane(0), pick().lane(0), rng),
+        lambda: (first.window(0, 999) + 65000).times(int(rng.integers(2, 250)), 8),
     ]
-    shares = np.array([5, 6, 1, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 5, 3, 1])
+    shares = np.array([5, 6, 1, 2, 1, 1, 1, 3, 4, 1, 2, 1, 1, 1, 1, 1, 7, 3, 1, 1, 1])
     return choices[rng.choice(len(choices), p=shares / shares.sum())]()
 
 

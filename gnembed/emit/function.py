@@ -1,72 +1,23 @@
 """A program as the statements and constants of one C function."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import cast
 
 from gnembed.emit import limits
 from gnembed.emit.expressions import expression, median_type
 from gnembed.emit.merging import Merges, with_offsets_in_tables
-from gnembed.emit.operands import SHORT_NAMES, Operand, literal
-from gnembed.emit.products import added_product
+from gnembed.emit.operands import SHORT_NAMES, Operand, compared, literal
+from gnembed.emit.products import added_products
 from gnembed.emit.schedule import schedule
-from gnembed.emit.table_reads import table_type, with_proof_hint
+from gnembed.emit.sections import Array, Section, Statement
+from gnembed.emit.table_reads import table_read, table_type, with_proof_hint
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program, analyse
-from gnembed.fixed.ranges import LIMITS, CType, Range, narrowest
+from gnembed.fixed.ranges import LIMITS, CType, Range
 from gnembed.model.names import RESERVED, Scope, is_reserved
 
 # An AVR reaches only 63 bytes of its frame cheaply. A larger node keeps its arrays in a frame of their own.
 _MOST_LANES_IN_FRAME = 6
-
-
-@dataclass(frozen=True)
-class Statement:
-    code: str
-    comment: str
-    step: int
-
-
-@dataclass(frozen=True)
-class Array:
-    name: str
-    ctype: CType
-    entries: list[str]
-    meaning: str
-
-
-@dataclass
-class Section:
-    """A block as C. A loop reads its constants, `weights`, from an array of structures named `table`,
-    through which the variable named `cursor` moves.
-
-    A node's loop keeps the lane's bit of a mask in a variable named `bit`.
-    """
-
-    lanes: int
-    table: str = ""
-    cursor: str = ""
-    bit: str = ""
-    weights: dict[int, Array] = field(default_factory=dict)
-    before: list[Statement] = field(default_factory=list)
-    body: list[Statement] = field(default_factory=list)
-
-    @property
-    def counter_type(self) -> CType:
-        return narrowest(0, self.lanes)
-
-    @property
-    def bit_type(self) -> CType:
-        return narrowest(0, 1 << self.lanes - 1)
-
-    @property
-    def members(self) -> list[Array]:
-        """In the order in which the loop reads them."""
-        return list(self.weights.values())
-
-    @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*(it.entries for it in self.members), strict=True))
 
 
 def _operands_read(op: ops.Op) -> tuple[int, ...]:
@@ -106,6 +57,7 @@ class Function:
             step: self._claim(self._steps[step].name) for step in dict.fromkeys(named + program.results)
         }
         self._flags_declared: set[int] = set()
+        self._printed = self._merges.absorbed.copy()
         self._tables: dict[tuple[CType, tuple[int, ...]], Array] = {}
         blocks = schedule(program, self.ranges)
         homes = {step: block for block in blocks for step in block.steps}
@@ -194,10 +146,16 @@ class Function:
         if step in self._merges.flags:
             self._print_flag(step, section)
             return
-        if step not in self._read or step in self._bit_tests or step in self._merges.absorbed:
+        if step not in self._read or step in self._bit_tests or step in self._printed:
+            return
+        self._printed.add(step)
+        if step in self._merges.leaders:
+            self._print_leader(step, section)
             return
         is_median, merged = isinstance(op, node_ops.Median), self._merges.products.get(step)
-        args = (merged.total, merged.operand) if merged else op.args[is_median:]
+        if step in self._merges.narrowed:
+            op = self._steps[self._merges.narrowed[step]]
+        args = merged.args if merged else op.args[is_median:]
         operands = [self._operand(arg, section) for arg in args]
         name, comment = self._name(step), self._comment(step)
 
@@ -264,6 +222,22 @@ class Function:
         code = f"const {ctype} {self._name(flag.window)} = {f'({ctype})' * (ctype != 'int32_t')}{call};"
         section.body.append(Statement(code, self._comment(flag.window), step))
 
+    def _print_leader(self, step: int, section: Section) -> None:
+        """One comparison serves a choice and a maximum. Printed apart, avr-gcc compares twice."""
+        test, *choices = self._steps[step].args
+        pair, best = self._steps[test].args, self._merges.leaders[step]
+        targets = {step: choices} | ({} if best in self._printed else {best: [pair[1], pair[0]]})
+        self._printed.add(best)
+        won, kept = [], []
+        for target, sources in targets.items():
+            name, ctype = self._name(target), self.ranges[target].ctype
+            section.body.append(Statement(f"{ctype} {name};", self._comment(target), step))
+            won.append(f"{name} = {self._operand(sources[0], section).converted(ctype)};")
+            kept.append(f"{name} = {self._operand(sources[1], section).converted(ctype)};")
+        condition = compared(self._operand(pair[0], section), "<", self._operand(pair[1], section))
+        code = f"if ({condition}) {{ {' '.join(won)} }} else {{ {' '.join(kept)} }}"
+        section.body.append(Statement(code, "", step))
+
     def _name(self, step: int) -> str:
         if step not in self._names:
             self._names[step] = self._claim(self._steps[step].name)
@@ -291,5 +265,10 @@ class Function:
         if isinstance(op, ops.Lane):
             return operands[0].converted(found.ctype).replace("[lane]", f"[{op.index}]")
         if merged := self._merges.products.get(step):
-            return f"({found.ctype}){added_product(merged.shift, operands[0], operands[1], merged.weight)}"
+            return f"({found.ctype}){added_products(merged.shift, operands, merged.weights)}"
+        if step in self._merges.narrowed:
+            spread = cast(ops.Spread, self._steps[self._merges.narrowed[step]])
+            return (
+                f"({found.ctype}){table_read(spread, operands[0], self._table(spread), is_narrowed=True)[0]}"
+            )
         return expression(op, operands, found, self._table(op) if isinstance(op, ops.TableOp) else "")

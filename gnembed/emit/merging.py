@@ -32,13 +32,12 @@ def with_offsets_in_tables(program: Program, ranges: Sequence[Range]) -> Program
 
 
 @dataclass(frozen=True)
-class AddedProduct:
-    """A sum that takes in `operand * weight >> shift`. `total` and `operand` are steps."""
+class AddedProducts:
+    """The first of the steps `args`, plus each other `* weight >> shift`."""
 
     shift: int
-    total: int
-    operand: int
-    weight: int
+    args: tuple[int, ...]
+    weights: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -55,13 +54,21 @@ class Merges:
 
     def __init__(self, program: Program, ranges: Sequence[Range]) -> None:
         self._steps, self._ranges, self._users = program.steps, ranges, _users(program)
-        self.products: dict[int, AddedProduct] = {}
+        self.products: dict[int, AddedProducts] = {}
         self.flags: dict[int, Flag] = {}
+        self.leaders: dict[int, int] = {}
+        """The greater of two values, by the choice that follows which it is."""
         self.absorbed: set[int] = set()
         for step in reversed(range(len(self._steps))):
             if ranges[step].lanes == 1 and step not in self.absorbed and step not in self.flags:
                 self._merge_product(step)
                 self._merge_flags(step)
+                self._merge_leader(step)
+        for step in list(self.products):
+            self._pair_products(step)
+        self.narrowed = {step: it for step in range(len(self._steps)) if (it := self._spread_under(step))}
+        """A spread, by the shift that drops its low byte."""
+        self.absorbed.update(self.narrowed.values())
 
     def _merge_product(self, step: int) -> None:
         op = self._steps[step]
@@ -76,9 +83,37 @@ class Merges:
                 continue
             weight = weight if isinstance(op, ops.Add) else -weight
             if can_add_product(product.shift, self._ranges[operand], weight):
-                self.products[step] = AddedProduct(product.shift, total, operand, weight)
+                self.products[step] = AddedProducts(product.shift, (total, operand), (weight,))
                 self.absorbed.add(term)
                 return
+
+    def _pair_products(self, step: int) -> None:
+        """An AVR clears a register after its multiplies, and two products of bytes can share that."""
+        last = self.products[step]
+        first = self.products.get(last.args[0])
+        is_free = step not in self.absorbed and self._users[last.args[0]] == [step]
+        if is_free and first and first.shift == last.shift == 0:
+            self.products[step] = AddedProducts(0, first.args + last.args[1:], first.weights + last.weights)
+            self.absorbed.add(last.args[0])
+
+    def _spread_under(self, step: int) -> int | None:
+        op = self._steps[step]
+        if not (isinstance(op, ops.Shift) and op.bits == 8 and self._ranges[step].lanes == 1):
+            return None
+        source = self._steps[op.args[0]]
+        is_spread = isinstance(source, ops.Spread) and source.bits == 16
+        return op.args[0] if is_spread and self._users[op.args[0]] == [step] else None
+
+    def _merge_leader(self, step: int) -> None:
+        op = self._steps[step]
+        if not isinstance(op, ops.Select) or self._users[op.args[0]] != [step]:
+            return
+        if isinstance(test := self._steps[op.args[0]], ops.Less):
+            for user in self._users[test.args[0]]:
+                best = self._steps[user]
+                if user >= 0 and isinstance(best, ops.Maximum) and {*best.args} == {*test.args}:
+                    self.leaders[step] = user
+                    self.absorbed.add(op.args[0])
 
     def _merge_flags(self, step: int) -> None:
         """One variable serves a whole tree of range tests."""

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gnembed.emit import runtime, trim_program
-from gnembed.emit.function import Function, Statement
+from gnembed.emit.function import Function
+from gnembed.emit.sections import Statement
 from gnembed.emit.self_test import SelfTest, byte_sum
 from gnembed.emit.trim_record import Record
 from gnembed.fixed.ranges import LIMITS

@@ -1,5 +1,7 @@
 """Picks the cheapest way to print each multiplication."""
 
+from collections.abc import Sequence
+
 from gnembed.emit.operands import SHORT_NAMES, Operand, common_type, shifted
 from gnembed.fixed import ops
 from gnembed.fixed.ranges import CType, Range, size_of
@@ -46,6 +48,8 @@ def product(shift: int, operands: list[Operand]) -> tuple[str, CType | None]:
     for wide, byte in orders:
         is_high_word = shift == 8 and wide.range.fits("uint16_t")
         is_unsigned = wide.range.low >= 0 and wide.range.high < 2**24 and byte.range.fits("uint8_t")
+        if is_unsigned and shift == 8 and whole.high < 2**24 and not is_high_word:
+            return f"gn_high_u24_u8({wide.text}, {byte.converted('uint8_t')})", "uint16_t"
         if is_unsigned and whole.fits("int32_t") and not is_high_word:
             name, ctype = ("u16", "uint16_t") if wide.range.fits("uint16_t") else ("u24", "int32_t")
             call = f"gn_multiply_{name}_u8({wide.converted(ctype)}, {byte.converted('uint8_t')})"
@@ -88,7 +92,8 @@ def can_add_product(shift: int, operand: Range, weight: int) -> bool:
     return operand.fits(ctype) and least <= weight <= most and is_short == (shift == 0)
 
 
-def added_product(shift: int, total: Operand, operand: Operand, weight: int) -> str:
-    """Right once it is cast to a type of at most 16 bits."""
-    name, ctype, *_ = _ADDED_PRODUCTS[shift]
-    return f"{name}({total.converted('int32_t')}, {operand.converted(ctype)}, {weight})"
+def added_products(shift: int, operands: Sequence[Operand], weights: Sequence[int]) -> str:
+    """The first operand, plus each other times its weight. Right once it is cast to a type of 16 bits."""
+    (name, ctype, *_), (total, *factors) = _ADDED_PRODUCTS[shift], operands
+    terms = ", ".join(f"{it.converted(ctype)}, {weight}" for it, weight in zip(factors, weights, strict=True))
+    return f"{name}{'s' * (len(weights) > 1)}({total.converted('int32_t')}, {terms})"

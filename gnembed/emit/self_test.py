@@ -9,8 +9,8 @@ from zlib import crc32
 import numpy as np
 
 from gnembed.arrays import Bools, Ints
-from gnembed.emit.function import Array
 from gnembed.emit.operands import literal
+from gnembed.emit.sections import Array
 from gnembed.fixed.program import interpret, one_call
 from gnembed.fixed.ranges import LIMITS, size_of
 from gnembed.model.schema import Model

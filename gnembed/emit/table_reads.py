@@ -16,12 +16,16 @@ def table_type(op: ops.TableOp) -> CType:
     return "uint16_t" if ctype.startswith("u") else "int16_t"
 
 
-def table_read(op: ops.TableOp, position: Operand, table: str) -> tuple[str, CType]:
+def table_read(
+    op: ops.TableOp, position: Operand, table: str, *, is_narrowed: bool = False
+) -> tuple[str, CType]:
     entries = table_type(op)
     if op.bits == 0:
         return read(f"{table}[{position.text}]", entries), entries
     cell = f"({narrowest(0, position.range.high >> op.bits)})({shifted(position, op.bits)})"
     fraction = f"(uint{op.bits}_t){position.text}"
+    if is_narrowed:
+        return f"gn_spread_16_to_8({table}, {cell}, {fraction})", "uint16_t"
     if isinstance(op, ops.Spread):
         return f"gn_spread_{op.bits}({table}, {cell}, {fraction})", "uint16_t" if op.bits == 8 else "int32_t"
     if _is_steep(op):

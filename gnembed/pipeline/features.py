@@ -14,7 +14,8 @@ from itertools import groupby
 import numpy as np
 
 from gnembed.emit import c_function, runtime
-from gnembed.emit.function import Function, Section
+from gnembed.emit.function import Function
+from gnembed.emit.sections import Section
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.ranges import Range, size_of
 from gnembed.model.schema import Model
@@ -56,8 +57,10 @@ def features(model: Model) -> Features:
         for step, statements in groupby(section.body, lambda statement: statement.step):
             code, op = _COMMENT.sub("", " ".join(statement.code for statement in statements)), steps[step]
             found.add(_step(op, code, ranges[step], [ranges[arg] for arg in op.args]), section.lanes)
-            # A product may be printed within the sum that takes it.
-            for part in (steps[it] for it in (step, *(arg for arg in op.args if arg not in printed))):
+            # Products, and a sum of them, may be printed within the sum that takes them.
+            merged = [arg for arg in op.args if arg not in printed]
+            merged += [arg for it in merged for arg in steps[it].args if arg not in printed]
+            for part in (steps[it] for it in (step, *merged)):
                 if isinstance(part, ops.Multiply):
                     found.add(_product([ranges[arg] for arg in part.args]), section.lanes)
         if section.lanes > 1:
