@@ -7,7 +7,7 @@ from gnembed.training.likelihood import NEWTON_WEIGHTS, Likelihood, Ramps, polis
 
 # As multiples of a weight's cost: checking and scaling an input, and clamping a part.
 INPUT_COST, PART_COST = 3.0, 1.0
-_REFUSALS = 2
+_PASSES, _REFUSALS = 3, 2
 
 
 def readers(ramps: Ramps) -> Floats:
@@ -28,14 +28,16 @@ def thinned(point: Likelihood, price: float) -> Likelihood:
     if len(point.weights) > NEWTON_WEIGHTS:
         point = _without_idle_inputs(point, price)
     refusals, spared = 0, np.zeros(len(point.ramps.free), bool)
-    while len(point.weights) <= NEWTON_WEIGHTS and refusals < _REFUSALS:
+    for _ in range(_PASSES):
+        if len(point.weights) > NEWTON_WEIGHTS or refusals == _REFUSALS:
+            break
         steps = _removals(point, price, spared)
         if not steps:
             break
         # The curvature says little about a large move, so each guess is tried: all of it, or ever less.
         count = len(steps)
         while count:
-            trial = polished(point.rows, _tidied(steps[count - 1]), 4, 1e-2)
+            trial = polished(point.rows, _tidied(steps[count - 1]), 2)
             if priced(trial, price) < priced(point, price):
                 if trial.ramps.parts < point.ramps.parts:
                     spared = np.zeros(len(trial.ramps.free), bool)

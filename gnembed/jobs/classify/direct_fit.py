@@ -64,10 +64,10 @@ class Growth:
             least, wait = np.minimum.accumulate([it.loss for it in path]), patience + len(path) // 8
             if least[-1] < good_enough(0):
                 break
-            if len(path) > wait:
-                before, now = least[-wait - 1], least[-1]
-                if before <= good_enough(now) or now * (now / before) > rival:
-                    break
+            has_stalled = len(path) > wait and least[-wait - 1] <= good_enough(least[-1])
+            # Where it would be after two more rounds as good as the last two.
+            if has_stalled or (len(path) > patience and least[-1] ** 2 / least[-3] > rival):
+                break
         return path
 
     def fits(self, found: Round, prices: tuple[int, ...]) -> Iterator[Fit]:

@@ -13,8 +13,8 @@ from gnembed.training.ramp_growth import MOST_ROUNDS, grown, settled
 from gnembed.training.swarm import Search
 from gnembed.training.thinning import thinned
 
-PATIENCE = 3
-PRICES, BUDGET_PRICES = (2.5, 6), (2.5, 6, 20, 75, 300)  # of a weight, for cheaper versions of a bank
+PATIENCE = 2
+PRICES, BUDGET_PRICES = (1.5, 3, 6), (2.5, 6, 20, 75, 300)  # of a weight, for cheaper versions of a bank
 _NEGLIGIBLE = 3e-4
 
 

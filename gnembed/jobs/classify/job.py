@@ -29,6 +29,7 @@ from gnembed.model.options import Options
 from gnembed.model.schema import Model
 from gnembed.neuron.scorers import RampBank
 
+_FEW_MULTIPLIES = 60
 _MOST_UNROLLED = 300  # multiplies: past this many, unrolled code outgrows any small chip
 _MOST_NETWORK_INPUTS = 1024  # over all classes, for the 2015 methods: more would not fit a small chip
 _NEGLIGIBLE_LOSS = 1e-4
@@ -171,8 +172,14 @@ class _Classification:
         """Whether to loop over the classes: yes, no, or both ways."""
         if not isinstance(classifier.scorer, RampBank) or len(self.classes) == 2:
             return [False]
+        if self._is_always_unrolled(classifier):
+            return [False]
         is_small = classifier.scorer.multiplies + 2 * len(self.classes) <= _MOST_UNROLLED
         return [True, False] if is_small else [True]
+
+    def _is_always_unrolled(self, classifier: Classifier) -> bool:
+        """Loops save a small bank few bytes for many cycles, so only a budget asks for them."""
+        return classifier.scorer.multiplies <= _FEW_MULTIPLIES and not self.options.has_budget
 
     def _lowered(self, classifier: Classifier, widths: Widths, looped: bool) -> tuple[Decision, Value]:
         readings, _ = read_inputs(self.inputs)
@@ -197,7 +204,8 @@ class _Classification:
         outputs, held = zip(*map(saturated, fields, values), strict=True)
         programs = [outside.builder.finish([*held, outside])]
         if classifier.parts > 1 and not decision.is_looped and classifier.scorer.multiplies <= _MOST_UNROLLED:
-            programs.append(unrolled(programs[0]))
+            kept = [] if self._is_always_unrolled(classifier) else programs
+            programs = [*kept, unrolled(programs[0])]
         score, error = judged.score(self.task.targets[0]), judged.fit.loss + judged.rounding_loss()
         for program in programs:
             model = Model(
