@@ -44,9 +44,14 @@ def at_most_of_each(count: int, y: Ints, rows: Ints, rng: np.random.Generator) -
     return np.sort(np.concatenate([at_most(max(cap, 1), it, rng) for it in classes]))
 
 
-def working_priors(counts: Ints) -> Floats:
-    """Half way from the data's priors to equal ones. Under them a rare class is worth getting right."""
+def working_priors(counts: Ints, asked: Floats | None) -> Floats:
+    """Half way from the data's priors to equal ones. Under them a rare class is worth getting right.
+
+    No class counts for much less than it is `asked` to, or its border would be sold for a few cycles.
+    """
     mass = counts * np.minimum(np.sqrt(counts.max() / counts), MOST_EMPHASIS)
+    if asked is not None:
+        mass = np.maximum(mass / mass.sum(), asked / 3)
     return np.asarray(mass / mass.sum())
 
 

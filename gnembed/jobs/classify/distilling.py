@@ -8,12 +8,13 @@ from gnembed.jobs.classify.lesson import Lesson
 from gnembed.jobs.classify.ramp_banks import cost, exchange_rate, merit
 from gnembed.jobs.classify.rows import Fit, Split
 from gnembed.jobs.classify.teacher import Teacher
-from gnembed.training.likelihood import Ramps
+from gnembed.training.likelihood import Ramps, polished
 from gnembed.training.ramp_growth import MOST_ROUNDS, grown, settled
 from gnembed.training.swarm import Search
 from gnembed.training.thinning import thinned
 
 PATIENCE = 2
+FINAL_ROWS = 3000
 PRICES, BUDGET_PRICES = (1.5, 3, 6), (2.5, 6, 20, 75, 300)  # of a weight, for cheaper versions of a bank
 _NEGLIGIBLE = 3e-4
 
@@ -45,7 +46,10 @@ def distilled(
         progress(f"placing part {len(fits)}")
         points.append(grown(lesson.point(points[-1].ramps, cost(fits[-1].scorer)), search, rng))
         fits.append(lesson.examined(points[-1].ramps))
-    for point in points if thorough else points[best : best + 2]:
+    for number in range(len(points)) if thorough else range(len(points))[best : best + 2]:
+        point = lesson.point(points[number].ramps, cost(fits[number].scorer), FINAL_ROWS)
+        point = polished(point.rows, point.ramps, 5, 1e-3)
+        fits[number] = lesson.examined(point.ramps)
         for price in BUDGET_PRICES if thorough else PRICES:
             before, point = point, thinned(point, price)
             if point is not before:

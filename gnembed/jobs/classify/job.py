@@ -1,5 +1,6 @@
 """`classify`: fits scorers, and lowers the promising ones at several precisions."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -37,7 +38,7 @@ _USEFUL_LEAD_ERROR = 1.0  # nats: `confidence` and `scores` get the bits to stay
 _WILD_SHARE = 0.01
 _FITS_SHOWN = 6
 _NETWORKS_RATE = 0.002  # the 2015 methods are chosen for their accuracy, not for their cost
-_WIDER_COST = 0.4  # the log of what wider arithmetic multiplies the cost by
+
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class _Classification:
         if not np.ptp(scaled, axis=0).any():
             raise InputError("every input is constant, so nothing tells the classes apart. Check --inputs.")
         self.rng = np.random.default_rng(self.options.seed)
-        self.split = Split(scaled, y, self.rng)
+        self.split = Split(scaled, y, self.rng, self.priors if self.options.method == "bank" else None)
         self.held_steps = to_steps(self.inputs, self.x[self.split.held_rows])
         fields = [it.name for it in self.inputs] + [it.name for it in self.quantities]
         self.defines = task.shipped.defines if task.shipped else class_defines(self.classes, fields)
@@ -112,12 +113,12 @@ class _Classification:
             return Shortlist([it for fit in _front(fits.offered) for it in self._every_form(fit)], least)
         rate = exchange_rate(least) if self.options.method == "bank" else _NETWORKS_RATE
         best = min(fits.offered, key=lambda it: merit(it.loss, it.scorer, rate))
-        candidates = self._cheapest_forms(best, _WIDER_COST * rate)
+        candidates = list(self._forms(self._worthwhile(best, rate)))
 
         def others() -> list[Candidate]:
             rest = [it for it in _front(fits.offered + fits.poorer()) if it is not best]
             shown = rest[:: -(-len(rest) // _FITS_SHOWN) or 1]
-            return [it for fit in shown for it in self._cheapest_forms(fit, np.inf)]
+            return [it for fit in shown for it in self._forms(self._worthwhile(fit, rate))]
 
         return Shortlist(candidates, max(it.error for it in candidates), others)
 
@@ -152,13 +153,20 @@ class _Classification:
             if lowered.judged.rounding_loss() < _NEGLIGIBLE_LOSS:
                 return
 
-    def _cheapest_forms(self, fit: Fit, tolerance: float) -> list[Candidate]:
-        """At the first precision whose rounding adds no more than `tolerance` to the loss."""
+    def _worthwhile(self, fit: Fit, rate: float) -> _Lowered:
+        """At the precision that best trades rounding for cost, of those that keep the bounds useful."""
+
+        def charge(lowered: _Lowered) -> float:
+            return lowered.judged.rounding_loss() + rate * math.log(lowered.widths.cost)
+
+        tried = []
         for lowered in self._precisions(fit):
-            is_close = self.sources == [LABEL] or lowered.decision.lead_error <= _USEFUL_LEAD_ERROR
-            if is_close and lowered.judged.rounding_loss() <= tolerance:
-                break
-        return list(self._forms(lowered))
+            is_useful = self.sources == [LABEL] or lowered.decision.lead_error <= _USEFUL_LEAD_ERROR
+            if is_useful or lowered.widths == WIDTHS[-1]:
+                tried.append(lowered)
+                if lowered.judged.rounding_loss() < rate * math.log(WIDTHS[1].cost):
+                    break
+        return min(tried, key=charge)
 
     def _forms(self, lowered: _Lowered) -> Iterator[Candidate]:
         classifier, judged = lowered.classifier, lowered.judged

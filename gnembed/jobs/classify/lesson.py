@@ -39,7 +39,7 @@ class Lesson:
         self._held_out = np.log(teacher.held_out / split.priors)
         self._tested = np.log(teacher.chances(split.standardised(split.held_rows)) / split.priors)
 
-    def point(self, ramps: Ramps, cost: float) -> Likelihood:
+    def point(self, ramps: Ramps, cost: float, fewest: int = FEWEST_ROWS) -> Likelihood:
         """The bank on a fresh draw of rows, most of them near a border or wrongly answered.
 
         The larger a bank, the less one more weight adds to its cost, so the more the rows count.
@@ -51,7 +51,7 @@ class Lesson:
             )
         # Rows cost little once a bank is too large for its curvature to be worked out.
         most = MOST_ROWS if cost <= NEWTON_WEIGHTS else _MOST_TARGETS // len(self._targets)
-        odds = np.minimum(1, needs * np.clip(ROWS_A_COST * cost, FEWEST_ROWS, most) / needs.sum())
+        odds = np.minimum(1, needs * np.clip(ROWS_A_COST * cost, fewest, max(most, fewest)) / needs.sum())
         kept = np.flatnonzero(self._rng.random(len(odds)) < odds)
         weights = max(LEAST_WORTH, WORTH_A_COST * cost) / len(odds) / odds[kept]
         return Likelihood(

@@ -19,14 +19,15 @@ from gnembed.neuron.scorers import RampBank
 
 @dataclass(frozen=True)
 class Widths:
-    """The precision of the sums inside the parts, and of the scores."""
+    """The precision of the sums inside the parts, and of the scores. `cost` is typical of an AVR."""
 
     nets: Precision
     scores: Precision
+    cost: float
 
 
 _BYTES, _MIXED, _WORDS = Precision(8, 8), Precision(16, 8), Precision(16, 16)
-WIDTHS = (Widths(_BYTES, _BYTES), Widths(_MIXED, _BYTES), Widths(_MIXED, _MIXED), Widths(_WORDS, _WORDS))
+WIDTHS = (Widths(_BYTES, _BYTES, 1.0), Widths(_MIXED, _BYTES, 1.25), Widths(_MIXED, _MIXED, 1.35), Widths(_WORDS, _WORDS, 2.2))
 """From the cheapest to the most exact."""
 
 # The RMS error that its table may add to a density, in nats of the class's probability.

@@ -15,13 +15,16 @@ _MEASURED_ROWS = 20_000
 
 
 class Split:
-    """`x` is rows x inputs in -1..1, in file order. `y` numbers the classes, each of which has a row."""
+    """`x` is rows x inputs in -1..1, in file order. `y` numbers the classes, each of which has a row.
 
-    def __init__(self, x: Floats, y: Ints, rng: np.random.Generator) -> None:
+    `asked` is the priors in the field.
+    """
+
+    def __init__(self, x: Floats, y: Ints, rng: np.random.Generator, asked: Floats | None = None) -> None:
         self.x, self.y, self._rng = x, y, rng
         self.varying = np.ptp(x, axis=0) > 0
         self.counts = np.bincount(y)
-        self.priors = working_priors(self.counts)
+        self.priors = working_priors(self.counts, asked)
         self._folds = stratified_folds(x[:, self.varying], y, rng)
         self.held = [at_most_of_each(_HELD_ROWS // len(self._folds), y, it, rng) for it in self._folds]
         self.held_rows = np.concatenate(self.held)
