@@ -37,6 +37,7 @@ class Result:
     unrounded: float
     network: float
     forest: float
+    reported: float
     confidences: np.ndarray
     hits: np.ndarray
     cycles: int
@@ -94,6 +95,7 @@ def measure(problem: Problem, seed: int) -> Result:
         accuracy(problem, default.model.predict_fixed(problem.fresh_x)[:, 0]),
         accuracy(problem, default.model.predict(problem.fresh_x)[:, 0]),
         *peer_accuracies(problem, seed),
+        100 * (1 - default.model.scores[0].error),
         confidences,
         np.unique(problem.y)[labels.astype(int)] == problem.fresh_y,
         default.size.ticks,
@@ -108,10 +110,25 @@ def summarise(results: list[Result]) -> None:
         for kind in result.kinds:
             groups[kind].append(result)
     print("Mean accuracies, and points behind the better peer. Cycles and bytes are estimated, for an AVR.")
-    headings = ("C", "float", "network", "forest", "behind", "worst", "miscal.", "cycles", "bytes", "CPU s")
+    print("Claimed is the accuracy that the job reports from its held-out rows.")
+    headings = (
+        "C",
+        "float",
+        "network",
+        "forest",
+        "behind",
+        "claimed",
+        "worst",
+        "miscal.",
+        "cycles",
+        "bytes",
+        "CPU s",
+    )
     print(f"{'kind':20}{'cases':>6}", *(f"{heading:>7}" for heading in headings))
     for kind, group in groups.items():
-        means = np.mean([(it.fixed, it.unrounded, it.network, it.forest, it.behind) for it in group], axis=0)
+        means = np.mean(
+            [(it.fixed, it.unrounded, it.network, it.forest, it.behind, it.reported) for it in group], axis=0
+        )
         figures = (*means, max(it.behind for it in group), np.mean([it.miscalibration for it in group]))
         costs = np.exp(np.log([(it.cycles, it.flash) for it in group]).mean(axis=0))
         cells = [*(f"{it:7.1f}" for it in figures), *(f"{it:7.0f}" for it in costs)]

@@ -35,10 +35,14 @@ def blobs(rows=300, seed=0, classes=3, inputs=3, apart=2.0, priors=None):
 
 
 def trained(x, y, **options):
+    return training(x, y, **options).model
+
+
+def training(x, y, **options):
     inputs, classes = [f"x{i}" for i in range(x.shape[1])], [str(it) for it in range(y.max() + 1)]
     return train(
         "classify", Task("m", Options(**options), inputs, x, ["y"], y[:, None] * 1.0, classes=classes)
-    ).model
+    )
 
 
 def accuracy(model, x, y):
@@ -143,6 +147,36 @@ def test_a_few_wild_readings_do_not_take_the_bits():
     x, y = rings(600)
     x[:2] = [[900, 0], [0, -900]]
     assert accuracy(trained(x, y), *rings(3000, seed=1)) > 0.98
+
+
+def test_a_few_dozen_rows_come_close_to_the_bayes_rule():
+    data = {"classes": 4, "inputs": 6, "apart": 1.5}
+    x, y = blobs(4000, seed=9, **data)
+    centres = np.array([x[y == it].mean(axis=0) for it in range(4)])
+    best = np.mean(((x[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1) == y)
+    found = [accuracy(trained(*blobs(60, seed, **data)), x, y) for seed in range(3)]
+    assert np.mean(found) > best - 0.03
+
+
+def test_a_very_rare_class_is_not_sold_for_cycles_once_its_prior_is_raised():
+    data = {"classes": 3, "inputs": 4, "apart": 2.5}
+    model = trained(*blobs(20_000, priors=[0.9, 0.099, 0.001], **data), priors="equal")
+    x, y = blobs(3000, seed=1, **data)
+    assert accuracy(model, x[y == 2], 2) > 0.9
+
+
+def test_a_hundred_and_twenty_inputs_of_which_one_matters():
+    x = np.random.default_rng(0).normal(size=(1150, 120)).round(2)
+    y = (x[:, 7] > 0) * 1
+    assert accuracy(trained(x[:150], y[:150]), x[150:], y[150:]) > 0.95
+
+
+def test_the_report_is_offered_cheaper_and_poorer_banks():
+    x = np.random.default_rng(0).uniform(-1, 1, (300, 2))
+    done = training(x, (np.hypot(*x.T) < 0.6) * 1)
+    least = min((it.model for it in done.shortlist.smaller()), key=lambda it: it.neuron.parts)
+    assert least.neuron.parts < done.model.neuron.parts
+    assert least.scores[0].error > done.model.scores[0].error
 
 
 def test_the_papers_methods_refuse_more_networks_than_a_chip_holds():

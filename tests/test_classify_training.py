@@ -6,19 +6,21 @@ import pytest
 from gnembed.jobs.classify.bank_fit import fit_banks
 from gnembed.jobs.classify.direct_fit import SPARSE
 from gnembed.jobs.classify.rows import Split
+from gnembed.jobs.classify.teacher import Teacher
 from gnembed.neuron.scorers import softmax
 from gnembed.training.calibration import sharpness
 from gnembed.training.centroids import densities, kernels, squared_distances
+from gnembed.training.jitter import jittered
 from gnembed.training.likelihood import LabelledRows, Likelihood, Ramps
 from gnembed.training.strata import at_most_of_each, stratified_folds
 from gnembed.training.swarm import swarm
 
 
-def a_point(parts):
+def a_point(parts, classes=3):
     rng = np.random.default_rng(0)
     z = np.vstack([np.ones(50), rng.normal(size=(2, 50))])
-    rows = LabelledRows(z, rng.dirichlet(np.ones(3), 50).T, rng.uniform(0.5, 2, 50), SPARSE)
-    hidden, output = rng.normal(0, 0.5, (parts, 3)), rng.normal(0, 0.1, (3, 3 + parts))
+    rows = LabelledRows(z, rng.dirichlet(np.ones(classes), 50).T, rng.uniform(0.5, 2, 50), SPARSE)
+    hidden, output = rng.normal(0, 0.5, (parts, 3)), rng.normal(0, 0.1, (classes, 3 + parts))
     ramps = Ramps(hidden, output, np.ones(0, bool))
     return Likelihood(rows, ramps.with_masks(hidden > -0.6, output > -0.1))
 
@@ -41,8 +43,9 @@ def test_the_gradient_is_that_of_the_loss():
     assert -point.downhill == pytest.approx(differences(point, lambda it: it.loss), abs=1e-5)
 
 
-def test_the_curvature_is_the_fisher_information_plus_the_priors():
-    point = a_point(parts=2)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_curvature_is_the_fisher_information_plus_the_priors(classes):
+    point = a_point(2, classes)
     slopes = differences(point, lambda it: np.log(it.chances))
     fisher = np.einsum("akn,bkn,kn->ab", slopes, slopes, point.chances * point.rows.weights)
     prior = SPARSE.tail / (point.ramps.prior_scales(SPARSE) ** 2 + point.weights**2)
@@ -59,6 +62,31 @@ def test_every_part_is_placed_by_the_search():
 
     fits = fit_banks(Split(x, (np.hypot(*x.T) < 0.7) * 1, rng), rng, thorough=False, search=counted)
     assert 2 <= max(fit.scorer.parts for fit in fits.offered) <= len(searches) / 2
+
+
+def taught(x, y):
+    """Whether the banks came from a teacher, whose held-out scores they then share."""
+    rng = np.random.default_rng(0)
+    offered = fit_banks(Split(x, y, rng), rng, thorough=False).offered
+    rng = np.random.default_rng(0)
+    split = Split(x, y, rng)
+    return np.allclose(softmax(offered[0].held_out + np.log(split.priors)), Teacher(split, rng).held_out)
+
+
+def test_a_teacher_serves_clusters_and_the_labels_serve_a_rule_among_noise():
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 3
+    assert taught(rng.normal(0, 0.2, (120, 3)) + 0.4 * np.eye(3)[y], y)
+    x = rng.uniform(-1, 1, (300, 8))
+    assert not taught(x, (np.abs(x[:, 2]) < 0.4) * 1)
+
+
+def test_invented_rows_follow_the_priors_and_each_class_s_shape():
+    rng = np.random.default_rng(0)
+    y, along = np.repeat([0, 1], [190, 10]), rng.normal(size=200)
+    rows = jittered(np.column_stack([along, 2 * along + 9 * y]), y, np.array([0.75, 0.25]), 2000, 1.0, rng)
+    assert rows[:, 1] - 2 * rows[:, 0] == pytest.approx(np.repeat([0, 9], [1500, 500]), abs=1e-9)
+    assert len(np.unique(rows[:, 0])) == 2000
 
 
 def test_a_log_is_held_out_in_blocks_that_each_have_the_rare_class():

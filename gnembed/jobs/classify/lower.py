@@ -27,7 +27,12 @@ class Widths:
 
 
 _BYTES, _MIXED, _WORDS = Precision(8, 8), Precision(16, 8), Precision(16, 16)
-WIDTHS = (Widths(_BYTES, _BYTES, 1.0), Widths(_MIXED, _BYTES, 1.25), Widths(_MIXED, _MIXED, 1.35), Widths(_WORDS, _WORDS, 2.2))
+WIDTHS = (
+    Widths(_BYTES, _BYTES, 1.0),
+    Widths(_MIXED, _BYTES, 1.25),
+    Widths(_MIXED, _MIXED, 1.35),
+    Widths(_WORDS, _WORDS, 2.2),
+)
 """From the cheapest to the most exact."""
 
 # The RMS error that its table may add to a density, in nats of the class's probability.
