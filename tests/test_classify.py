@@ -127,7 +127,7 @@ def test_an_input_that_tells_nothing_keeps_its_field_and_costs_nothing():
 
 def test_priors_move_a_rare_class_from_ignored_to_found():
     data = {"classes": 2, "apart": 0.8, "priors": [0.99, 0.01]}
-    x, y = blobs(20_000, seed=1, **data)
+    x, y = blobs(8000, seed=1, classes=2, apart=0.8)
     recalls = [
         accuracy(trained(*blobs(4000, **data), priors=priors), x[y == 1], 1)
         for priors in ({"1": 1e-5}, None, "equal")

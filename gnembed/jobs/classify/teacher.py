@@ -49,7 +49,7 @@ class Teacher:
         for family in _FAMILIES:
             for rank, expert in enumerate(family):
                 tested.append(self._tested(expert))
-                if rank and tested[-1].loss > tested[-2].loss:
+                if rank and tested[-1].loss >= tested[-2].loss:
                     break
         losses = np.array([it.loss for it in tested])
         odds = np.exp((losses.min() - losses) / (DOUBT * standard_error(losses.min(), len(split.held_rows))))
