@@ -1,8 +1,7 @@
 """How a table finds its cell, and which layout meets a tolerance with the fewest cells."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, product
 from typing import Literal
 
@@ -82,6 +81,12 @@ class Layout:
         return interpret(builder.finish([position]), offsets[:, None])[:, 0]
 
 
+@lru_cache
+def _even_ladder(span: int, bits: Bits) -> list[Layout]:
+    layouts = dict.fromkeys(Layout.even(span, min(count, span + 1), bits) for count in _CELL_COUNTS)
+    return [it for it in layouts if it.regions <= _MOST_CELLS[bits]]
+
+
 @dataclass(frozen=True)
 class _Ladder:
     """Uneven layouts of growing size. For each: the cells of every region, and the squared error."""
@@ -115,9 +120,7 @@ class LayoutSearch:
 
     def even(self, tolerance: float) -> list[Layout]:
         """The fewest even cells for each width of fraction, narrowest first."""
-        ladders = map(self._even_ladder, _MOST_CELLS)
-        firsts = (next((layout for layout, error in it if error <= tolerance**2), None) for it in ladders)
-        return [layout for layout in firsts if layout]
+        return [layout for bits in _MOST_CELLS if (layout := self._first_even(bits, tolerance))]
 
     def uneven(self, tolerance: float) -> list[Layout]:
         """The smallest for each pair of widths. An entry takes about two bytes, and a region one."""
@@ -125,20 +128,27 @@ class LayoutSearch:
         return [min(it, key=lambda layout: 2 * layout.entries + len(layout.starts)) for it in found if it]
 
     def finest(self, *, even: bool = False) -> Layout:
-        rungs = list(chain(*map(self._even_ladder, _MOST_CELLS)))
+        rungs = [(it, self._even_error(it)) for bits in _MOST_CELLS for it in _even_ladder(self._span, bits)]
         if not even:
             rungs += [(it.rung(int(it.errors.argmin())), it.errors.min()) for it in chain(*self._ladders)]
         return min(rungs, key=lambda rung: rung[1])[0]
 
-    def _even_ladder(self, bits: Bits) -> Iterator[tuple[Layout, float]]:
-        for count in _CELL_COUNTS:
-            layout = Layout.even(self._span, min(count, self._span + 1), bits)
-            if layout.regions > _MOST_CELLS[bits]:
-                return
-            if layout not in self._even_errors:
-                errors = self._region_errors(layout, _CELLS_A_REGION[:1], [bits])[0]
-                self._even_errors[layout] = float(self._total(errors[:, 0]))
-            yield layout, self._even_errors[layout]
+    def _first_even(self, bits: Bits, tolerance: float) -> Layout | None:
+        needed = 0.0
+        for layout in _even_ladder(self._span, bits):
+            if layout.regions >= needed or layout.width <= 1:
+                error = self._even_error(layout)
+                if error <= tolerance**2:
+                    return layout
+                # A squared error falls as the fourth power of the cells at best, so many need no trial.
+                needed = layout.regions * (error / max(tolerance**2, 1e-30)) ** (1 / 6)
+        return None
+
+    def _even_error(self, layout: Layout) -> float:
+        if layout not in self._even_errors:
+            errors = self._region_errors(layout, _CELLS_A_REGION[:1], [layout.bits])[0]
+            self._even_errors[layout] = float(self._total(errors[:, 0]))
+        return self._even_errors[layout]
 
     @cached_property
     def _ladders(self) -> list[list[_Ladder]]:

@@ -39,7 +39,7 @@ class Part(Struct, frozen=True, omit_defaults=True):
         return np.asarray(ACTIVATIONS[self.activation].slope(self.net(x))[:, None] * (by_term.T * self.gains))
 
     def _operands(self, x: Floats) -> Floats:
-        terms: Floats = (x * self.gains + self.offsets).T
+        terms: Floats = np.multiply(x.T, np.c_[self.gains], order="C") + np.c_[self.offsets]
         if self.aggregation != "compensatory":
             return terms
         terms[np.equal(self.gains, 0)] = self.level

@@ -80,15 +80,16 @@ class _Regression:
 
     def _as_neurons(self, has_good_table: bool) -> list[Judged]:
         fits = self.banks.general
-        if not self.options.has_budget:
-            close = [fit for fit in fits if self.banks.is_close(fit)]
-            # Where rounding outweighs the fit's own error, a smaller bank can do as well.
-            fits = fits[: fits.index(close[0])][-1:] + close[:_SIZES_TRIED] if close else fits[-1:]
-        if self._tabled and len(self.banks.varying) == 1:
-            return [fit for fit in fits if not fit.curve.parts]
-        # Each part reads a table of its own, so a bank with more parts than inputs is the slower form.
-        is_settled = has_good_table and not self.options.has_budget
-        return [fit for fit in fits if not is_settled or fit.curve.parts <= len(self.banks.varying)]
+        most_parts = 0 if self._tabled and len(self.banks.varying) == 1 else np.inf
+        if self.options.has_budget:
+            return [fit for fit in fits if fit.curve.parts <= most_parts]
+        close = [fit for fit in fits if self.banks.is_close(fit)][:_SIZES_TRIED]
+        if has_good_table:
+            # Each part reads a table of its own, so a bank with more parts than inputs is the slower form.
+            return [fit for fit in close if fit.curve.parts <= min(most_parts, len(self.banks.varying))]
+        # Where rounding outweighs the fit's own error, a smaller bank can do as well.
+        smaller = fits[: fits.index(close[0])] if close else fits
+        return [fit for fit in smaller[-1:] + close if fit.curve.parts <= most_parts]
 
     def smaller(self) -> list[Candidate]:
         tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::2])]
