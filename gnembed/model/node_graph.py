@@ -25,6 +25,7 @@ MOST_JUMP = 127
 # A sensor's score forgets about a tenth at each call, and fits a byte.
 SCORE_KEPT = 232
 FULL_SCORE = GATE * 256 // (256 - SCORE_KEPT)
+_WARINESS = 14
 # Calibrations are trusted to agree within 1 / 2**3 of the distance that they are extrapolated by.
 # A quarter of that is added to the uncertainty.
 _SLACK_BITS, _DOUBT_BITS = 3, 2
@@ -63,6 +64,9 @@ class Masks:
 class Graph:
     """In real numbers, for an ExactBuilder. To quantise it is to override the rounding and the curves."""
 
+    score_lost = 0.0
+    """What rounding down takes from a score, in gates."""
+
     def __init__(self, learned: Learned, builder: Builder) -> None:
         self.learned, self.builder, self.grid = learned, builder, learned.grid
         self._level_type: CType = "int16_t" if self.grid.reach <= NARROW_REACH else "int32_t"
@@ -80,10 +84,6 @@ class Graph:
 
     def deviation(self, total: Value) -> Value:
         return applied(self.exact_deviation, total)
-
-    def restored(self, score: Value) -> Value:
-        """Gives back what rounding down takes from a score at each call."""
-        return score
 
     def exact_weights(self, parts: Floats) -> Floats:
         lanes = zip(self.learned.lanes, parts / GATE, strict=True)
@@ -195,12 +195,12 @@ class Graph:
         """The sensors whose mean distance is past their limit. It is lower for those that `wary` marks."""
         sensors = self.learned.lanes
         score = self.builder.state("score", "uint8_t", len(sensors), "its recent distance from the median")
-        updated = self.restored(score.times(SCORE_KEPT, 8) + part)
+        updated = score.times(SCORE_KEPT, 8) + part
         # It waits through a gap, and while the sensor is stuck, which is then back soon after it moves.
         updated = (masks.candidates & self._bits).select(updated, score)
         score.store(updated.named("next_score"))
-        limit = self._by_sensor("drift", [it.drift * FULL_SCORE for it in sensors])
-        limit = (wary & self._bits).select(limit.times(192, 8), limit).named("drift_limit")
+        limit = self._by_sensor("drift", [(it.drift - self.score_lost) * FULL_SCORE for it in sensors])
+        limit = (wary & self._bits).select(limit - _WARINESS, limit).named("drift_limit")
         return limit.less(updated).select(self._bits, 0).reduce("sum").named("strays")
 
     def _overdue(self, levels: Value, given: Value) -> Value:

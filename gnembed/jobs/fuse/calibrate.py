@@ -74,8 +74,7 @@ class SensorFit:
             return False
         if self._is_flat:
             return True
-        is_clear = self._slope == 1 or self._slope**2 > 4 * robust.jackknife(self._slopes[1:])
-        return bool(np.ptp(self._x)) and is_clear
+        return bool(np.ptp(self._x)) and (self._slope == 1 or self.slope_near(0, errors=2) != 0)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -93,9 +92,11 @@ class SensorFit:
     @cached_property
     def _slope(self) -> float:
         """One, unless the log clearly shows otherwise: a chance slope grows without end outside it."""
-        if self._is_flat:
-            return 1.0
-        return robust.garrotted(float(self._slopes[0]), 1.0, 6 * robust.jackknife(self._slopes[1:]))
+        return 1.0 if self._is_flat else self.slope_near(1.0)
+
+    def slope_near(self, prior: float, errors: float = 2.45) -> float:
+        """The prior itself, if it lies within so many standard errors."""
+        return robust.garrotted(float(self._slopes[0]), prior, errors**2 * robust.jackknife(self._slopes[1:]))
 
     @cached_property
     def line(self) -> Calibrated:

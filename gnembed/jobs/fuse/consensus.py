@@ -51,13 +51,10 @@ def consensus(x: Floats, *, is_flat: bool, is_bent: bool = False) -> tuple[Float
     median = row_medians(np.where(np.isnan(x[:, alike]), expected, x[:, alike]))
     if is_flat:
         return float(np.median([lines[it][0] for it in alike])) + agreed, alike
-    if is_bent:
-        rows, design = ~np.isnan(agreed), powers(present(agreed), _BENT_DEGREE)
-        weights = trust(design, median[rows], span_of(median) / 100)
-        agreed[rows] = design @ solved(design, median[rows], weights)
-        return agreed, alike
-    offset, slope = _line(agreed, median)
-    return offset + slope * agreed, alike
+    # The median is the noisier of the two, and shares the other's noise, so least squares keeps its scale.
+    rows, design = ~np.isnan(agreed), powers(present(agreed), _BENT_DEGREE if is_bent else 1)
+    agreed[rows] = design @ solved(design, median[rows], trust(design, median[rows], span_of(median) / 100))
+    return agreed, alike
 
 
 def _line(cause: Floats, effect: Floats) -> tuple[float, float]:

@@ -72,8 +72,9 @@ def _line(field: Input, calibration: Calibration, grid: Grid, tolerance: float) 
     middle = min(max((field.low + field.high) / 2, low), high)
     start = at_zero + slope * middle - float(line.offsets_at(np.array(middle))) * gain / 2**16 + 0.5
     if calibration.bend and gain:
-        # Entries count in about the grid's steps, so that a byte is often enough.
-        stride = min(2**16 // gain, 255)
+        # Entries count in about the grid's steps, or in coarser ones where a byte is then enough.
+        coarse = float(np.ptp(bends)) / 240
+        stride = min(max(2**16 // gain, math.ceil(coarse * 2**16 / gain) * (coarse <= tolerance + 0.5)), 255)
         unit = stride * gain / 2**16
         bend = _table(line.offsets_at(readings * field.scale), bends / unit, tolerance / unit)
         lowest = min(bend.entries)

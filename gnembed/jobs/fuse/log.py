@@ -9,9 +9,12 @@ from gnembed.errors import InputError
 from gnembed.jobs.base import Task
 from gnembed.jobs.fuse.calibrate import FEWEST_ROWS, SensorFit
 from gnembed.jobs.fuse.consensus import FOLLOWS, consensus, correlations
-from gnembed.jobs.fuse.robust import correlation, present
+from gnembed.jobs.fuse.robust import correlation, present, scale_of
 from gnembed.jobs.fuse.rows import bridged, chosen_rows, thawed
 from gnembed.model.node_parts import CLOCK, MOST_SENSORS
+
+# Of the sensors' scatter: a change of the value that the log can hardly show.
+_UNSEEN = 0.4
 
 
 class Log:
@@ -44,9 +47,20 @@ class Log:
             self.target = columns[:, count if is_apart else task.inputs.index(self.reference_name)]
         else:
             self.target, self.alike = consensus(self.x, is_flat=self.is_flat)
-            fits = (SensorFit(self.x[:, it], self.target, is_flat=self.is_flat) for it in self.alike)
-            if not self.is_flat and any(it.is_alive and it.is_bent() for it in fits):
-                self.target, _ = consensus(self.x, is_flat=False, is_bent=True)
+            if not self.is_flat:
+                self.target = self._settled(self.target)
+
+    def _settled(self, agreed: Floats) -> Floats:
+        """Bent as the sensors' median is. In a narrow log that is one sensor throughout, whose gain is
+        a poorer guess for the range beyond than the middle gain is."""
+        fits = [SensorFit(self.x[:, it], agreed, is_flat=False) for it in self.alike]
+        fits = [it for it in fits if it.is_alive]
+        if any(it.is_bent() for it in fits):
+            return consensus(self.x, is_flat=False, is_bent=True)[0]
+        gain = float(np.median([it.slope_near(1, errors=0) for it in fits] or [1]))
+        change = (gain - 1) * (agreed - float(np.nanmean(agreed)))
+        scatter = np.median([scale_of(it.line.held_out - agreed) for it in fits] or [0])
+        return agreed + change if np.nanstd(change) < _UNSEEN * scatter else agreed
 
     def _refuse_few(self, columns: Floats) -> None:
         given = ~np.isnan(columns)

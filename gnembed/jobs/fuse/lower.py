@@ -21,11 +21,10 @@ from gnembed.model.node_parts import Learned
 
 
 class _Quantised(Graph):
+    score_lost = 1 / GATE
+
     def rounded(self, numbers: Floats | float) -> Any:
         return np.round(numbers).astype(np.int64)
-
-    def restored(self, score: Value) -> Value:
-        return score + 1
 
     def quotient(self, moment: Value, total: Value) -> Value:
         """Weights are small whole numbers, so a short table takes the place of a division."""
@@ -39,17 +38,14 @@ class _Quantised(Graph):
         return ((value.times(factor) + (127 - zero * factor)) >> 8).named("lag")
 
     def weights(self, part: Value, is_below: Value) -> Value:
-        middles = np.arange(1, GATE + 1, 2)
-        places = np.tile(np.concatenate([middles, -middles]), (len(self.learned.sensors), 1))
+        middles = np.arange(-(GATE // 2), GATE // 2 + 1) * 2.0
+        places = np.tile(middles + np.sign(middles), (len(self.learned.sensors), 1))
         rows = self.rounded(self.exact_weights(places))
         if (rows == rows[:, :1]).all():
             return self.builder.constant(rows[:, 0], "weight")
-        starts = np.arange(len(rows)) * rows.shape[1]
-        above, below = map(self.builder.constant, (starts, starts + len(middles)), ("above", "below"))
-        place = (part >> 1) + is_below.select(below, above)
-        return _read(
-            place, rows, "weight", "A row for each sensor: out to its gate above the median, then below"
-        )
+        centre = self.builder.constant(np.arange(len(rows)) * len(middles) + GATE // 2, "centre")
+        place = centre + is_below.select((part >> 1).times(-1), part >> 1)
+        return _read(place, rows, "weight", "A row for each sensor, across its gate")
 
     def deviation(self, total: Value) -> Value:
         exact = self.exact_deviation(np.arange(total.range.high + 1.0))
