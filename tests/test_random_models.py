@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gnembed.fixed.program import interpret
@@ -78,11 +78,13 @@ def test_the_c_of_any_bank_matches_the_interpreter_with_no_undefined_behaviour(c
     power=st.sampled_from([1, 2, 0.7, 0.9]),
     share=st.sampled_from([0.01, 0.001]),
 )
+@example(span=2, height=90_000, power=2, share=0.001)
 def test_a_table_meets_its_tolerance_and_keeps_its_direction(span, height, power, share):
     def function(at):
         return height * ((at + 7) / span) ** power
 
-    tabulator, tolerance = Tabulator(function, -7, span - 7), max(1, abs(height) * share)
+    tolerance = max(1, abs(height) * share)
+    tabulator = Tabulator(function, -7, span - 7, coarsest=min(int(tolerance), 255))
     for layout in tabulator.layouts(tolerance):
         table = tabulator.table(layout)
         assert (np.sign(height) * np.diff(table.values(np.arange(-9, min(span, 100_000)))) >= 0).all()

@@ -83,7 +83,8 @@ class Layout:
 
 @lru_cache
 def _even_ladder(span: int, bits: Bits) -> list[Layout]:
-    layouts = dict.fromkeys(Layout.even(span, min(count, span + 1), bits) for count in _CELL_COUNTS)
+    most = max(1, span + (bits == 0))
+    layouts = dict.fromkeys(Layout.even(span, min(count, most), bits) for count in _CELL_COUNTS)
     return [it for it in layouts if it.regions <= _MOST_CELLS[bits]]
 
 
@@ -196,5 +197,7 @@ class LayoutSearch:
             curved, steep = _WORST_FIT_GAIN * bend.max(axis=(0, 3)), (rises**2).max(axis=(0, 3)) / 4
             return [np.maximum.reduceat(curved + steep * it, firsts, axis=1) for it in stairs]
         mass = np.diff(np.interp(points[..., [0, -1]], self._offsets, self._mass))[..., 0]
-        curved, steep = _FIT_GAIN * bend.mean(axis=(0, 3)), (rises**2).mean(axis=(0, 3)) / 12
+        # In a cell of only a few inputs, its two ends weigh more, and the fit gains less.
+        gain = _FIT_GAIN * (1 + 8 / np.maximum(layout.width / cells, 2) ** 2)
+        curved, steep = gain * bend.mean(axis=(0, 3)), (rises**2).mean(axis=(0, 3)) / 12
         return [np.add.reduceat(mass * (curved + steep * it), firsts, axis=1) for it in stairs]

@@ -36,16 +36,14 @@ class Ramp:
     shift: Bits
 
     @classmethod
-    def under(cls, offsets: Ints, values: Floats, direction: int) -> "Ramp | None":
-        """For a monotone function it is nowhere steeper, so that what is left is monotone too."""
-        if np.ptp(values) <= SHORT_SPAN:
-            return None
+    def under(cls, offsets: Ints, values: Floats, direction: int, room: int) -> "Ramp | None":
+        """One that leaves at most `room`. It is nowhere steeper than a monotone function, which stays so."""
         slope = (values[-1] - values[0]) / offsets[-1]
         if direction:
             slope = direction * max(0.0, (direction * np.diff(values) / np.diff(offsets)).min())
         for shift in _BYTE_SHIFTS:
             ramp = cls(int(np.clip(slope * 2**shift, -255, 255)) if shift else int(slope), shift)
-            if abs(ramp.factor) * offsets[-1] < 2**31 and np.ptp(values - ramp.at(offsets)) <= SHORT_SPAN:
+            if abs(ramp.factor) * offsets[-1] < 2**31 and np.ptp(values - ramp.at(offsets)) <= room:
                 return ramp
         return None
 
@@ -64,12 +62,16 @@ class Ramp:
 
 @dataclass(frozen=True)
 class Table:
-    """Stands for a function on the integers from `low`, and holds its end values beyond them."""
+    """Stands for a function on the integers from `low`, and holds its end values beyond them.
+
+    An entry's step is `factor` of the function's.
+    """
 
     low: int
     layout: Layout
     entries: tuple[int, ...]
     ramp: Ramp | None = None
+    factor: int = 1
 
     def read(self, value: Value, name: str) -> Value:
         offset = value.window(self.low, self.low + self.layout.span)
@@ -81,9 +83,12 @@ class Table:
         found = self.layout.position(offset, name).then(
             ops.Interpolate(table=table, bits=self.layout.cell_bits)
         )
-        if base or self.ramp:
-            found.named(f"{name}_entry", f"counted from {base}")
-        total = (self.ramp.added_to(found, offset, name) if self.ramp else found) + base
+        if base or self.ramp or self.factor > 1:
+            found.named(
+                f"{name}_entry", f"counted from {base}" + f", in steps of {self.factor}" * (self.factor > 1)
+            )
+        found = found.times(self.factor)
+        total = (self.ramp.added_to(found, offset, name) if self.ramp else found) + base * self.factor
         return total.named(name)
 
     @cached_property
@@ -107,6 +112,7 @@ class Tabulator:
     `weight` says how much an error at each input counts; with `worst`, only the largest error does.
     A function that only rises or only falls gets tables that do too; `direction` 1 or -1 forces that.
     Entries stay within `limits`. `points` are the inputs to sample, from low to high; by default, even ones.
+    To fit 16 bits, entries may have steps of up to `coarsest` of the output's.
     """
 
     def __init__(
@@ -120,6 +126,7 @@ class Tabulator:
         direction: int = 0,
         limits: tuple[int, int] = LIMITS["int32_t"],
         points: Ints | None = None,
+        coarsest: int = 1,
     ) -> None:
         self._low, self._limits, self._worst = low, limits, worst
         if points is None:
@@ -130,9 +137,16 @@ class Tabulator:
         self._direction = direction or direction_of(self._values)
         # Limits on the entries would not hold for their sum with a ramp.
         is_free = limits == LIMITS["int32_t"]
-        self._ramp = Ramp.under(self._offsets, self._values, self._direction) if is_free else None
-        if self._ramp:
-            self._values = self._values - self._ramp.at(self._offsets)
+        self._ramp, self._factor = self._narrowing(coarsest) if is_free else (None, 1)
+        self._values = (self._values - (self._ramp.at(self._offsets) if self._ramp else 0)) / self._factor
+
+    def _narrowing(self, coarsest: int) -> tuple[Ramp | None, int]:
+        """The cheapest way, if any, to entries of 16 bits."""
+        if (factor := int(np.ptp(self._values)) // SHORT_SPAN + 1) <= coarsest:
+            return None, factor
+        if ramp := Ramp.under(self._offsets, self._values, self._direction, SHORT_SPAN * coarsest):
+            return ramp, int(np.ptp(self._values - ramp.at(self._offsets))) // (SHORT_SPAN + 1) + 1
+        return None, 1
 
     @cached_property
     def search(self) -> LayoutSearch:
@@ -140,6 +154,7 @@ class Tabulator:
 
     def layouts(self, tolerance: float) -> list[Layout]:
         """Of each style, the smallest with about this error: RMS, or worst. At least one."""
+        tolerance /= self._factor
         return self.search.even(tolerance) + self.search.uneven(tolerance) or [self.search.finest()]
 
     def table(self, layout: Layout) -> Table:
@@ -167,4 +182,4 @@ class Tabulator:
             upward = (np.maximum.accumulate(upward) + np.minimum.accumulate(upward[::-1])[::-1]) / 2
             entries = upward[:: self._direction]
         rounded = entries.round().clip(*self._limits).astype(np.int64)
-        return Table(self._low, layout, tuple(rounded.tolist()), self._ramp)
+        return Table(self._low, layout, tuple(rounded.tolist()), self._ramp, self._factor)

@@ -81,9 +81,9 @@ class OneInputFunction:
         weight: Callable[[Floats], Floats] | None = None,
         worst: bool = False,
         direction: int = 0,
-        limits: tuple[int, int] | None = None,
+        coarsest: int = 1,
     ) -> Tabulator:
-        """Its tolerances and limits are in the output's steps."""
+        """Its tolerances are in the output's steps."""
         return Tabulator(
             self._in_steps,
             0,
@@ -91,7 +91,8 @@ class OneInputFunction:
             weight=None if weight is None else lambda offsets: weight(self._axis.readings(offsets)),
             worst=worst,
             direction=direction,
-            limits=limits or LIMITS[self.output.ctype],
+            limits=LIMITS[self.output.ctype],
+            coarsest=coarsest,
         )
 
     def read(self, table: Table, reading: Value) -> Value:

@@ -20,7 +20,7 @@ SHARE = float(np.sqrt(CLOSE**2 - 1))
 """An independent error of this share of another raises their total by that factor."""
 
 # Of a target's span. Around this error, noise-free data stop asking for larger C.
-_NEGLIGIBLE = 5e-5
+_NEGLIGIBLE = 1 / 32_000
 # Of a target's span. A fit that passes through its points gets C that comes about this close to it.
 _FAITHFUL = 1e-3
 # A slope's error counts as the error in value that it would cause over this share of the input's span,

@@ -77,14 +77,17 @@ AnyLayout = Layout | GridLayout
 
 
 class CurvePiece:
-    def __init__(self, of: Slice, direction: int, *, worst: bool) -> None:
+    def __init__(self, of: Slice, direction: int, coarsest: int, *, worst: bool) -> None:
         self._slice, (self._by,) = of, of.group
         read = of.inputs[self._by]
         self._function = OneInputFunction(
             of.at, of.derivative_bound(self._by, 1), read, of.field, read.low, read.high
         )
         self.tabulator: Tabulator = self._function.tabulator(
-            weight=lambda readings: of.weight(self._by, readings), worst=worst, direction=direction
+            weight=lambda readings: of.weight(self._by, readings),
+            worst=worst,
+            direction=direction,
+            coarsest=coarsest,
         )
 
     def read(self, table: Table, readings: Sequence[Value]) -> Value:

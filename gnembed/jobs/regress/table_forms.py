@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import chain
 from operator import add
 
 import numpy as np
@@ -40,21 +41,21 @@ class TableForms:
         self._directions, self._worst = directions, worst
         self._linear = np.array(curve.bank.linear)
         self._linear[:, [by for group in groups for by in group]] = 0
-        self._known: dict[Output, list[Piece]] = {}
+        self._known: dict[tuple[Output, int], list[Piece]] = {}
         self._seen: set[tuple[object, ...]] = set()
 
     def new_forms(self, outputs: Sequence[Output], tolerances: Floats) -> Iterator[Lowered]:
         """Forms of several styles that meet each output's tolerance, unless given before."""
+        pieces = [self._pieces(*it) for it in zip(outputs, tolerances, strict=True)]
         choices: list[list[AnyLayout]] = []
-        for field, tolerance in zip(outputs, tolerances, strict=True):
-            pieces = self._pieces(field)
-            share = (len(pieces) + self._linear.any()) ** (-1.0 if self._worst else -0.5)
-            choices += [it.tabulator.layouts(tolerance * share * field.scale) for it in pieces]
+        for own, field, tolerance in zip(pieces, outputs, tolerances, strict=True):
+            share = (len(own) + self._linear.any()) ** (-1.0 if self._worst else -0.5)
+            choices += [it.tabulator.layouts(tolerance * share * field.scale) for it in own]
         precision = self._linear_precision(tolerances.min())
         for layouts in _combined(choices):
-            if (key := (*outputs, *layouts, precision)) not in self._seen:
+            if (key := (*chain(*pieces), *layouts, precision)) not in self._seen:
                 self._seen.add(key)
-                yield self._form(outputs, iter(layouts), precision)
+                yield self._form(outputs, pieces, iter(layouts), precision)
 
     def _linear_precision(self, tolerance: float) -> Precision:
         """The cheapest whose rounding stays well within the tolerance."""
@@ -62,11 +63,15 @@ class TableForms:
         fine_enough = (it for it in PRECISIONS[:-1] if size * 2.0 ** -(it.weights - 1) <= tolerance / 2)
         return next(fine_enough, PRECISIONS[-1])
 
-    def _form(self, outputs: Sequence[Output], layouts: Iterator[AnyLayout], precision: Precision) -> Lowered:
+    def _form(
+        self,
+        outputs: Sequence[Output],
+        pieces: list[list[Piece]],
+        layouts: Iterator[AnyLayout],
+        precision: Precision,
+    ) -> Lowered:
         readings, outside = read_inputs(self._inputs)
-        tables = [
-            [(it, it.tabulator.table(next(layouts))) for it in self._pieces(field)] for field in outputs
-        ]
+        tables = [[(it, it.tabulator.table(next(layouts))) for it in own] for own in pieces]
         rests = [self._straight_rest(field, readings, precision) for field in outputs]
         values = [
             reduce(add, [*(it.read(table, readings) for it, table in own), *(it.value for it in rest)])
@@ -92,29 +97,34 @@ class TableForms:
         curve = replace(self._curve, bank=bank)
         return bank_outputs(curve, self._inputs, readings, [named], precision, np.ones(count))
 
-    def _pieces(self, field: Output) -> list[Piece]:
-        if field not in self._known:
+    def _pieces(self, field: Output, tolerance: float) -> list[Piece]:
+        # A power of ten can be far finer than the tolerance needs, and make every entry 32 bits wide.
+        steps = tolerance * field.scale / len(self._groups) if field.ctype == "int32_t" else 1
+        coarsest = int(np.clip(steps, 1, 255))
+        if (field, coarsest) not in self._known:
             slope_by = self._curve.source_of(field.source)[1]
             # A slope depends on its own input's piece alone. With none it is constant, and any will do.
             groups = [it for it in self._groups if slope_by is None or slope_by in it] or self._groups[:1]
             level = float(self._curve.predict(self._curve.middle[None], [field.source])[0, 0])
             is_whole = len(groups) == 1 and not self._linear.any()
-            self._known[field] = [
-                self._piece(field if is_whole else self._share_of(field, group), group, level * (number > 0))
+            self._known[field, coarsest] = [
+                self._piece(
+                    field if is_whole else self._share_of(field, group), group, level * (number > 0), coarsest
+                )
                 for number, group in enumerate(groups)
             ]
-        return self._known[field]
+        return self._known[field, coarsest]
 
     def _share_of(self, field: Output, group: Group) -> Output:
         """One term of a field may pass the ends of its type."""
         return replace(field, name=f"{field.name}_by_{self._inputs[group[0]].name}", ctype="int32_t")
 
-    def _piece(self, field: Output, group: Group, level: float) -> Piece:
+    def _piece(self, field: Output, group: Group, level: float, coarsest: int) -> Piece:
         of = Slice(self._curve, self._inputs, self._x, field, group, level)
         if len(group) > 1:
             return GridPiece(of, worst=self._worst)
         direction = self._directions[field.source] if field.source < len(self._directions) else 0
-        return CurvePiece(of, direction, worst=self._worst)
+        return CurvePiece(of, direction, coarsest, worst=self._worst)
 
 
 def _combined(choices: list[list[AnyLayout]]) -> list[tuple[AnyLayout, ...]]:
