@@ -5,16 +5,19 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gnembed.chips import AVR_GCC, CHIPS, ZIG, Chip, Toolchain
 from gnembed.chips.build import Build
 from gnembed.emit import c_sources
+from gnembed.fixed.program import interpret
 from gnembed.model.store import load
+from gnembed.verify import run_c
 from tests.board_firmware import write_sources
 from tests.compilers import WARNINGS
 from tests.evidence_proof import MACHINES, alarms
-from tests.fixed_models import MODELS, path_of
+from tests.fixed_models import MODELS, fixed_inputs, path_of
 from tests.random_programs import as_model, random_program
 from tests.tools import require
 
@@ -88,6 +91,17 @@ def test_it_finds_an_overflow_that_only_a_16_bit_int_has(int_bits, tmp_path):
 )
 def test_it_finds_a_planted_fault(name, pattern, replacement, words, tmp_path):
     assert any(words in it for it in alarms(*spoiled(name, pattern, replacement), 16, tmp_path))
+
+
+@pytest.mark.parametrize("chip", CHIPS)
+@each_model
+def test_every_chip_gives_the_interpreters_bits(name, chip):
+    require(chip)
+    model, sources = saved(name)
+    inputs = fixed_inputs(model)[::4]
+    np.testing.assert_array_equal(
+        run_c(model, inputs, chip, sources=sources), interpret(model.program, inputs)
+    )
 
 
 def broken_rules(model, sources, folder):
