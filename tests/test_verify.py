@@ -22,7 +22,7 @@ from gnembed.fixed.program import interpret
 from gnembed.model.curve import Curve
 from gnembed.model.fields import Input, Output
 from gnembed.model.options import Options
-from gnembed.model.schema import Model
+from gnembed.model.schema import Model, Score
 from gnembed.model.store import to_json
 from gnembed.neuron.bank import Bank
 from gnembed.verify import MissingTool, measure, run_c, vectors, verify, with_bounds_and_check
@@ -62,7 +62,7 @@ def plane(second=None, weight=777):
         job="regress",
         options=Options(),
         rows_used=2,
-        scores=[],
+        scores=[Score("y", "RMS error", 1.0, 2.0, "the mean", 1)],
         inputs=inputs,
         outputs=[output],
         predicted=["value"],
