@@ -55,6 +55,15 @@ def test_a_winding_boundary_is_learned_by_a_few_parts():
     assert 1 <= model.neuron.parts <= 4
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_growth_outlasts_the_plateau_of_a_spiral(seed):
+    rng = np.random.default_rng(seed)
+    y, radius = rng.integers(2, size=2000), rng.uniform(0.15, 1, 2000)
+    angle = 2 * np.pi * (1.5 * radius + y / 2)
+    x = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]) + rng.normal(0, 0.04, (2000, 2))
+    assert accuracy(trained(x[:800].round(3), y[:800]), x[800:], y[800:]) > 0.98
+
+
 def test_the_kernel_method_follows_the_rings_and_plain_distances_do_not():
     fresh = rings(3000, seed=1)
     assert accuracy(trained(*rings(), method="kernel"), *fresh) > 0.98

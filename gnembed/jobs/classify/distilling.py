@@ -17,6 +17,7 @@ PATIENCE = 2
 FINAL_ROWS = 3000
 PRICES, BUDGET_PRICES = (1.5, 3, 6), (2.5, 6, 20, 75, 300)  # of a weight, for cheaper versions of a bank
 _NEGLIGIBLE = 3e-4
+_GAP_A_ROUND, _MOST_EXTRA_ROUNDS = 0.01, 8
 
 
 def distilled(
@@ -39,7 +40,9 @@ def distilled(
     while True:
         ranks = [rank(it.loss, it) for it in fits]
         best = int(np.argmin(ranks))
-        has_stalled = len(fits) - best > PATIENCE + len(fits) // 8
+        # On a winding border, parts may gain nothing until several are in place.
+        extra = min(int((fits[best].loss - teacher.loss) / _GAP_A_ROUND), _MOST_EXTRA_ROUNDS)
+        has_stalled = len(fits) - best > PATIENCE + extra + len(fits) // 8
         could_win = rank(teacher.loss, fits[-1]) < ranks[best] - _NEGLIGIBLE
         if has_stalled or not could_win or len(fits) > MOST_ROUNDS:
             break
