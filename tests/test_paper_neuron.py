@@ -121,4 +121,4 @@ def test_the_integer_value_and_slopes_are_close_and_within_their_bounds(settings
         misses = np.abs(interpret(lowered.program, steps)[:, :-1] / 10_000 - exact)
         assert (misses.max(axis=0) <= np.add(lowered.derive_bounds(), 1e-9)).all()
     # Beside a tie of a minimum or a maximum, a slope may be that of the other side.
-    assert misses[:, 0].max() < 0.02 and np.quantile(misses, 0.95, axis=0).max() < 0.01
+    assert misses[:, 0].max() < 0.005 and np.quantile(misses, 0.99, axis=0).max() < 0.01

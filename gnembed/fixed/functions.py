@@ -1,19 +1,18 @@
 """A function of reals, read from a table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnembed.arrays import Floats, Ints
+from gnembed.arrays import Floats
 from gnembed.fixed.layouts import Layout
 from gnembed.fixed.real import Real
 from gnembed.fixed.tables import Tabulator
 
 # A layout with a narrower fraction is faster, which is worth about this many more bytes.
 _BYTES_FOR_SPEED = 48
-# Least squares overshoots a function's extremes a little.
-_OVERSHOOT = 1 / 64
+_FINE_STEPS = 2**22
 
 
 @dataclass(frozen=True)
@@ -34,18 +33,21 @@ def tabulated(function: Function, reals: Sequence[Real], tolerance: float, bits:
     exact = function.value(reals[0].origin + reals[0].step * np.arange(low, high + 1))
     if np.ptp(exact) <= tolerance / 8:
         middle, half = float(exact.min() + exact.max()) / 2, float(np.ptp(exact)) / 2
-        return [Real(it.value.times(0), 1.0, middle, function.max_slope * it.error + half) for it in reals]
-    origin = float(exact.min() - _OVERSHOOT * np.ptp(exact))
-    step = float((1 + 2 * _OVERSHOOT) * np.ptp(exact) / (2**bits - 1))
-
-    def in_steps(at: Ints) -> Floats:
-        return (exact[at - low] - origin) / step
-
+        # A product rounds to its factors' steps, so a constant needs a fine one too.
+        step = max(abs(middle), 1e-6) / 2**bits
+        return [Real(it.value.times(0), step, middle, function.max_slope * it.error + half) for it in reals]
     first, last = _active_part(exact, tolerance)
-    tabulator = Tabulator(in_steps, low + first, low + last, limits=(0, 2**bits - 1))
-    layouts = tabulator.search.even(max(tolerance / step, 0.2)) or [tabulator.search.finest(even=True)]
+    fine = float(np.ptp(exact)) / _FINE_STEPS
+    heights = (exact - exact.min()) / fine
+    tabulator = Tabulator(lambda at: heights[at - low], low + first, low + last, limits=(-(2**30), 2**30))
+    wanted = max(tolerance / fine, 0.2 * _FINE_STEPS / 2**bits)
+    layouts = tabulator.search.even(wanted) or [tabulator.search.finest(even=True)]
     table = tabulator.table(_fastest_of_the_small(layouts, bits // 8))
-    error = step * table.worst_error(in_steps, low, high)
+    # The entries set the scale: least squares overshoots, and the last entry may lie beyond the last input.
+    least, ratio = min(table.entries), max(np.ptp(table.entries), _FINE_STEPS) / (2**bits - 1)
+    table = replace(table, entries=tuple(round((entry - least) / ratio) for entry in table.entries))
+    origin, step = float(exact.min() + least * fine), float(ratio * fine)
+    error = step * table.worst_error(lambda at: (exact[at - low] - origin) / step, low, high)
     read = [
         Real(table.read(it.value, function.name), step, origin, function.max_slope * it.error + error)
         for it in reals

@@ -1,7 +1,7 @@
 """A bank as integer steps: the neuron form."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
@@ -88,10 +88,7 @@ class _Parts:
             function = Function(f"{name}_slope", activation.slope, activation.max_curvature)
         else:
             function = Function(name, activation.value, activation.max_slope)
-        reals = tabulated(function, self._nets, self.tolerance, self.precision.values)
-        # A constant comes with a step of one, to which a product would round it.
-        fine = max(abs(reals[0].origin), 1e-6) / 2**self.precision.values
-        return [it if it.value.range.high else replace(it, step=fine) for it in reals]
+        return tabulated(function, self._nets, self.tolerance, self.precision.values)
 
     @cached_property
     def _values(self) -> list[Real]:
