@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from gnembed.arrays import Ints
 from gnembed.fixed.node_ops import State, Step, Store
-from gnembed.fixed.ops import Input, Op
+from gnembed.fixed.ops import Constant, Input, Op
 from gnembed.fixed.ranges import CType, ProgramError, Range
 
 # Few enough rows at a time for every intermediate array to stay in the processor's cache.
 _ROWS_AT_ONCE = 4096
+_WORDS_AT_ONCE = 2**23
 
 Words = NDArray[Any]
 """Integers, or reals in a program that is not yet quantised."""
@@ -114,7 +115,9 @@ def interpret(program: Program, inputs: Ints) -> Ints:
     """From rows x (input words, state) to rows x (results, next state). Each row is a call of its own."""
     call = one_call(program)
     results = np.empty((len(inputs), len(program.results) + len(program.state_words)), np.int64)
-    for start in range(0, len(inputs), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+    lanes = max(len(op.values if isinstance(op, Constant) else op.args) or 1 for op in program.steps)
+    count = min(_ROWS_AT_ONCE, _WORDS_AT_ONCE // (lanes * len(program.steps)) + 1)
+    for start in range(0, len(inputs), count):
+        rows = slice(start, start + count)
         results[rows] = call(np.ascontiguousarray(inputs[rows].T, np.int64)).T
     return results
