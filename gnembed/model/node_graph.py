@@ -126,7 +126,7 @@ class Graph:
         is_used = part.less(GATE).select(voters & self._bits, 0).named("is_used")
         weights = is_used.select(self.weights(part, is_below), 0).named("weight")
         total, used = weights.reduce("sum").named("total_weight"), is_used.reduce("sum").named("used")
-        moment = distance.clamp(-self._widest, self._widest).times(weights).reduce("sum").named("moment")
+        moment = (distance.window(-self._widest, self._widest) - self._widest).times(weights).reduce("sum").named("moment")
         masks = Masks(given, candidates, voters)
         self._name_faults(masks, is_used)
         strayed.store(self._strays(masks, part, (strayed | overdue).named("wary")))
@@ -135,7 +135,7 @@ class Graph:
         correction = self.quotient(moment, total)
         # It never passes the widest distance, but the range analysis cannot see that.
         if self.learned.tracker or not (median + correction).times(2).range.fits(self._level_type):
-            correction = correction.clamp(-self._widest, self._widest)
+            correction = correction.window(-self._widest, self._widest) - self._widest
         value = (median + correction.named("correction")).named("mean")
         if self.learned.tracker:
             value = self.tracked([self.learned.tracker], value, last, voters)
@@ -213,7 +213,7 @@ class Graph:
         patience = self._by_sensor("patience", [it.patience + 1 for it in sensors])
         left = latest.equals(last).select(waits.then(ops.Maximum(), 1) - 1, patience).named("left")
         waits.store(left)
-        return left.select(0, self._bits).reduce("sum").named("overdue")
+        return self.others(left.select(self._bits, 0).reduce("sum").named("lively")).named("overdue")
 
     def tracked(self, trackers: Sequence[Tracker], mean: Value, held: Value, has_data: Value) -> Value:
         """Several trackers, of one jump, run side by side for training to choose among them."""
@@ -231,7 +231,7 @@ class Graph:
             gains = self.rounded(256 * betas)
             push = limited.times(self._by_sensor("beta", gains)) - self._by_sensor("level", jump * gains)
             most = LIMITS["int16_t"][1] - math.ceil(jump * gains.max())
-            speed.store(follows.select(speed.clamp(-most, most) + push, 0).named("next_speed"))
+            speed.store(follows.select(speed.window(-most, most) - most + push, 0).named("next_speed"))
         return follows.select(mean - self.share(limited, jump, 1 - alphas), mean).named("tracked")
 
     def share(self, value: Value, zero: int, shares: Floats) -> Value:
