@@ -47,6 +47,7 @@ class Chip:
     flags: tuple[str, ...]
     simulator: Literal["simavr", "unicorn"]
     core: str
+    has_multiplier: bool = True
 
     @property
     def unit(self) -> Literal["cycles", "instructions"]:
@@ -64,7 +65,14 @@ CHIPS = {
         Chip("atmega328p", AVR_GCC, ("-mmcu=atmega328p",), "simavr", "atmega328p"),
         Chip("cortex-m0plus", ZIG, (*_ARM, "-mcpu=cortex_m0plus"), "unicorn", "ARM_CORTEX_M0"),
         Chip("cortex-m4", ZIG, (*_ARM, "-mcpu=cortex_m4"), "unicorn", "ARM_CORTEX_M4"),
-        Chip("rv32ec", ZIG, (*_RISCV, "-mcpu=generic_rv32+e+c-i"), "unicorn", "RISCV32_SIFIVE_E31"),
+        Chip(
+            "rv32ec",
+            ZIG,
+            (*_RISCV, "-mcpu=generic_rv32+e+c-i"),
+            "unicorn",
+            "RISCV32_SIFIVE_E31",
+            has_multiplier=False,
+        ),
         Chip("rv32imc", ZIG, (*_RISCV, "-mcpu=generic_rv32+m+c"), "unicorn", "RISCV32_SIFIVE_E31"),
     )
 }

@@ -126,7 +126,12 @@ class Graph:
         is_used = part.less(GATE).select(voters & self._bits, 0).named("is_used")
         weights = is_used.select(self.weights(part, is_below), 0).named("weight")
         total, used = weights.reduce("sum").named("total_weight"), is_used.reduce("sum").named("used")
-        moment = (distance.window(-self._widest, self._widest) - self._widest).times(weights).reduce("sum").named("moment")
+        moment = (
+            (distance.window(-self._widest, self._widest) - self._widest)
+            .times(weights)
+            .reduce("sum")
+            .named("moment")
+        )
         masks = Masks(given, candidates, voters)
         self._name_faults(masks, is_used)
         strayed.store(self._strays(masks, part, (strayed | overdue).named("wary")))

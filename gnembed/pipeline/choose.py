@@ -15,6 +15,8 @@ from gnembed.verify import MissingTool, measure_within
 
 # A candidate is measured unless its estimate is this far over budget. The smallest few always are.
 _DOUBT, _ALWAYS_MEASURED = 1.4, 3
+# Without a multiplier, a product's time depends on its operands' bits, and the estimate is rougher.
+_DOUBT_WITHOUT_MULTIPLIER = 2.5
 # Bytes. C that is too large to link for the chip cannot be measured on it.
 _SURE_TO_LINK = 16_000
 
@@ -83,8 +85,10 @@ def _measured(priced: Priced, rows: Ints, options: Options, *limits: int | None)
 def _first_that_fits(ranked: list[Priced], options: Options, rows: Ints) -> Priced:
     """One candidate's measurement says little of another's, so each in doubt is measured for itself."""
     smallest = sorted(ranked, key=lambda it: _overrun(it.size, options))[:_ALWAYS_MEASURED]
+    is_rough = options.max_cycles and not CHIPS[options.chip].has_multiplier
+    doubt = _DOUBT_WITHOUT_MULTIPLIER if is_rough else _DOUBT
     for priced in ranked:
-        if _overrun(priced.size, options) <= _DOUBT or any(priced is it for it in smallest):
+        if _overrun(priced.size, options) <= doubt or any(priced is it for it in smallest):
             found = _measured(priced, rows, options, options.max_flash, options.max_cycles)
             if found and _overrun(found.size, options) <= 1:
                 return found
