@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -75,21 +76,26 @@ class _Regression:
                     "slopes) of two. The best model here is not.\nUse --form auto, or name fewer --inputs."
                 )
             return tables
-        has_good_table = any(it.error <= CLOSE * self.banks.error(self.banks.best) for it in tables)
-        return tables + [it for fit in self._as_neurons(has_good_table) for it in self._neurons(fit)]
+        table_error = min((it.error for it in tables), default=np.inf)
+        return tables + [it for fit in self._as_neurons(table_error) for it in self._neurons(fit)]
 
-    def _as_neurons(self, has_good_table: bool) -> list[Judged]:
-        fits = self.banks.general
-        most_parts = 0 if self._tabled and len(self.banks.varying) == 1 else np.inf
+    def _as_neurons(self, table_error: float) -> list[Judged]:
+        """Each part reads a table of its own, so a bank of many has to beat the best table's error."""
+        banks, fits = self.banks, self.banks.general
         if self.options.has_budget:
-            return [fit for fit in fits if fit.curve.parts <= most_parts]
-        close = [fit for fit in fits if self.banks.is_close(fit)][:_SIZES_TRIED]
-        if has_good_table:
-            # Each part reads a table of its own, so a bank with more parts than inputs is the slower form.
-            return [fit for fit in close if fit.curve.parts <= min(most_parts, len(self.banks.varying))]
-        # Where rounding outweighs the fit's own error, a smaller bank can do as well.
-        smaller = fits[: fits.index(close[0])] if close else fits
-        return [fit for fit in smaller[-1:] + close if fit.curve.parts <= most_parts]
+            errors = np.array([banks.error(fit) for fit in fits])
+            fits = list(compress(fits, errors <= np.minimum.accumulate(errors)))
+        else:
+            close = [fit for fit in fits if banks.is_close(fit)][:_SIZES_TRIED]
+            # Where rounding outweighs the fit's own error, a smaller bank can do as well.
+            smaller = (fits[: fits.index(close[0])] if close else fits)[-1:]
+            fits = close if table_error <= CLOSE * banks.error(banks.best) else smaller + close
+        if self._tabled and len(banks.varying) == 1:
+            return [fit for fit in fits if not fit.curve.parts]
+        lead = 1 if self.options.has_budget else CLOSE
+        return [
+            it for it in fits if it.curve.parts <= len(banks.varying) or banks.error(it) * lead < table_error
+        ]
 
     def smaller(self) -> list[Candidate]:
         tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::2])]
