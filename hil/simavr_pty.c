@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "simavr_step.h"
+
 #define HERTZ 16000000u
 #define CYCLES_A_TURN (HERTZ / 1000u)
 /* After this many milliseconds without a byte, the chip runs no faster than a real one. */
@@ -84,7 +86,7 @@ int main(int argc, char **argv)
 
     for (;;) {
         for (const avr_cycle_count_t until = avr->cycle + CYCLES_A_TURN; avr->cycle < until;) {
-            const int state = avr_run(avr);
+            const int state = run_instruction(avr);
             if (state == cpu_Done || state == cpu_Crashed) {
                 return EXIT_FAILURE;
             }

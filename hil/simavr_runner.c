@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "simavr_step.h"
+
 #define MOST_CYCLES_A_VECTOR 10000000u
 #define OUT_WITHOUT_REGISTER 0xFE0Fu
 #define OUT_SPH 0xBE0Eu
@@ -24,30 +26,10 @@ static unsigned stack_pointer(void)
     return avr->data[R_SPL] | (unsigned)avr->data[R_SPH] << 8;
 }
 
-static unsigned opcode_at(avr_flashaddr_t address)
-{
-    return avr->flash[address] | (unsigned)avr->flash[address + 1u] << 8;
-}
-
-/* simavr 1.6 takes ADIW and SBIW of 12 to 15, modulo 16, for two-word instructions, and so skips too far. */
-static void mend_skip(avr_flashaddr_t from)
-{
-    const unsigned opcode = opcode_at(from);
-    const int is_skip = (opcode & 0xFC00u) == 0x1000u || (opcode & 0xFC08u) == 0xFC00u || (opcode & 0xFD00u) == 0x9900u;
-    if (is_skip && (opcode_at(from + 2u) & 0xFE00u) == 0x9600u) {
-        avr->pc -= 2u;
-        avr->cycle--;
-    }
-}
-
 /* Runs one instruction. */
 static void step(void)
 {
-    const avr_flashaddr_t from = avr->pc;
-    const int state = avr_run(avr);
-    if (avr->pc == from + 6u) {
-        mend_skip(from);
-    }
+    const int state = run_instruction(avr);
     if (state != cpu_Running || avr->cycle > deadline || avr->pc >= avr->flashend) {
         exit(EXIT_SUCCESS);
     }
@@ -76,7 +58,7 @@ static void measure_call(avr_flashaddr_t function, uint32_t *cycles, uint32_t *s
     int is_half_written = 0;
     while (avr->pc != caller) {
         /* A new frame writes the pointer's high byte first. Until the low byte follows, it means nothing. */
-        const unsigned opcode = opcode_at(avr->pc) & OUT_WITHOUT_REGISTER;
+        const unsigned opcode = opcode_at(avr, avr->pc) & OUT_WITHOUT_REGISTER;
         is_half_written = opcode == OUT_SPH || (is_half_written && opcode != OUT_SPL);
         step();
         if (!is_half_written && stack_pointer() < lowest) {

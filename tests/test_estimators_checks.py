@@ -6,15 +6,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gnembed import GNClassifier, GNDensity, GNFusion, GNRegressor
 
-DEAD_TAIL = "a fault: a node cannot be built when every sensor after the eighth is dead"
 EXPECTED_FAILURES = {
     "FirstColumnDensity": {"check_fit1d": "a flat array is a density's one column"},
     "GNFusion": {
         "check_methods_sample_order_invariance": "a node has a state, so the order of rows counts",
         "check_methods_subset_invariance": "a node has a state, so earlier rows count",
         "check_regressors_no_decision_function": "it has too few rows for a node",
-        "check_regressor_data_not_an_array": DEAD_TAIL,
-        "check_regressors_train": DEAD_TAIL,
     },
 }
 

@@ -144,3 +144,9 @@ def test_an_error_that_all_the_sensors_share_is_pointed_out():
     remarks = fused(readings(TRUTH + np.sin(np.arange(600) / 7)), TRUTH).model.remarks
     assert any("all share" in it for it in remarks)
     assert not any("all share" in it for it in node().remarks)
+
+
+def test_every_sensor_after_the_eighth_may_be_dead():
+    x = readings(TRUTH, 10)
+    x[:, 8:] = np.nan
+    assert (Run(fused(x, TRUTH).model, readings(FRESH, 10, seed=1)).used < 256).all()

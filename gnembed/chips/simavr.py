@@ -24,10 +24,11 @@ def runner_program() -> Path:
     """Built once for each process. It is a program of its own, since wild firmware can crash simavr."""
     compiler, until_exit = host_compiler(), ExitStack()
     atexit.register(until_exit.close)
-    source = files("gnembed.hil").joinpath("simavr_runner.c").read_text("utf-8")
-    folder = until_exit.enter_context(scratch_folder({"runner.c": source}))
+    names = "simavr_runner.c", "simavr_step.h"
+    sources = {name: files("gnembed.hil").joinpath(name).read_text("utf-8") for name in names}
+    folder = until_exit.enter_context(scratch_folder(sources))
     try:
-        run_tool([*compiler, "-O2", "runner.c", "-lsimavr", "-lelf", "-o", "runner.exe"], folder, "no simavr")
+        run_tool([*compiler, "-O2", names[0], "-lsimavr", "-lelf", "-o", "runner.exe"], folder, "no simavr")
     except CheckError as error:
         raise MissingTool(f"{error}.\nRun: {AVR_GCC.install}") from None
     return folder / "runner.exe"

@@ -101,7 +101,7 @@ class Graph:
         held = state("value", self._level_type, note="twice the last fused value")
         last = (held >> 1).named("last_value")
         last = last if self._level_type == "int16_t" else last.clamp(-reach, reach)
-        mask_type = narrowest(0, everyone)
+        mask_type = narrowest(0, (1 << len(self.learned.sensors)) - 1)
         was_stuck = state("stuck", mask_type, note="a bit for each sensor that is stuck")
         stuck = (was_stuck & overdue).named("still_stuck")
         strayed = state("strayed", mask_type, note="a bit for each that has long been far from the median")
