@@ -13,7 +13,7 @@ from gnembed.errors import InputError
 from gnembed.model.node_graph import Fault
 from gnembed.model.schema import Model
 from gnembed.model.store import load
-from gnembed.pipeline.folder import write_together
+from gnembed.pipeline.writing import write_together
 
 _ROOM_ROWS, _BROKEN_FROM = 1500, 600
 _SHOWN = {-1: "all well", 0: "s2 jumps by 8", 20: "", 99: "", 100: "s2 is mended", 140: ""}

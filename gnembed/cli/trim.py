@@ -3,7 +3,6 @@
 import argparse
 import csv
 import io
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from gnembed.emit.trim_program import UNITY
 from gnembed.errors import InputError
 from gnembed.model.schema import Model
 from gnembed.model.store import load
-from gnembed.pipeline.folder import write_together
+from gnembed.pipeline.writing import refuse_foreign, write_together
 from gnembed.reading import Column, Table
 from gnembed.reading.notes import counted
 from gnembed.reading.readings import readings_in, sensor_readings
@@ -35,7 +34,7 @@ def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
     record = record_of(model)
     path = Path(arguments.folder or Path(arguments.model).parent, f"{model.name}_trim.csv")
-    _refuse_foreign(path)
+    refuse_foreign(path, is_ours=_is_sheet)
     table = read_for(model, arguments)
     by, inputs = table.find(arguments.by), [table.find(field.column) for field in model.inputs]
     references = _references(model, table, arguments.reference)
@@ -66,13 +65,8 @@ def run(arguments: argparse.Namespace) -> None:
     print(labelled(lines))
 
 
-def _refuse_foreign(path: Path) -> None:
-    start = ",".join(_HEADINGS).encode()
-    if os.path.lexists(path) and not (path.is_file() and path.read_bytes().startswith(start)):
-        raise InputError(
-            f"{str(path)!r} was not written by gnembed, so it will not be overwritten. "
-            "Move it, or choose another folder with -o."
-        )
+def _is_sheet(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().startswith(",".join(_HEADINGS).encode())
 
 
 def _references(model: Model, table: Table, asked: str | None) -> list[Column]:

@@ -22,8 +22,8 @@ from gnembed.model import store
 from gnembed.model.names import check_model_name, model_name, unique
 from gnembed.model.options import Options
 from gnembed.model.schema import Model
-from gnembed.pipeline.folder import write_together
 from gnembed.pipeline.selection import Selection, by_label, whole_rows
+from gnembed.pipeline.writing import write_together
 from gnembed.reading import Column, Table
 from gnembed.verify import Report, verify
 
