@@ -8,7 +8,7 @@ from gnembed.emit.expressions import expression, median_type
 from gnembed.emit.merging import Merges, with_offsets_in_tables
 from gnembed.emit.operands import SHORT_NAMES, Operand, compared, literal
 from gnembed.emit.products import added_products
-from gnembed.emit.schedule import schedule
+from gnembed.emit.schedule import kept_in_arrays, operands_read, schedule
 from gnembed.emit.sections import Array, Section, Statement
 from gnembed.emit.table_reads import table_read, table_type, with_proof_hint
 from gnembed.fixed import node_ops, ops
@@ -18,11 +18,6 @@ from gnembed.model.names import RESERVED, Scope, is_reserved
 
 # An AVR reaches only 63 bytes of its frame cheaply. A larger node keeps its arrays in a frame of their own.
 _MOST_LANES_IN_FRAME = 6
-
-
-def _operands_read(op: ops.Op) -> tuple[int, ...]:
-    """A store's first operand only says where to write."""
-    return op.args[1:] if isinstance(op, node_ops.Store) else op.args
 
 
 class Function:
@@ -61,13 +56,8 @@ class Function:
         self._tables: dict[tuple[CType, tuple[int, ...]], Array] = {}
         blocks = schedule(program, self.ranges)
         homes = {step: block for block in blocks for step in block.steps}
-        self._read = {*program.results, *(arg for op in self._steps for arg in _operands_read(op))}
-        self._arrays = {
-            arg
-            for step, block in homes.items()
-            for arg in _operands_read(self._steps[step])
-            if self.ranges[arg].lanes > 1 and (homes.get(arg, block) is not block or block.lanes == 1)
-        }
+        self._read = {*program.results, *(arg for op in self._steps for arg in operands_read(op))}
+        self._arrays = kept_in_arrays(blocks, program, self.ranges)
         # Testing a lane's bit again is cheaper than keeping the outcome.
         self._bit_tests = {step for step in homes if self._is_bit_test(step)} - {
             arg for step, block in homes.items() if block.lanes == 1 for arg in self._steps[step].args
@@ -138,74 +128,82 @@ class Function:
         return self._tables[key].name
 
     def _print(self, step: int, section: Section) -> None:
-        op, found = self._steps[step], self.ranges[step]
+        op = self._steps[step]
         if isinstance(op, node_ops.Store):
-            value = self._operand(op.args[1], section).converted(found.ctype)
+            value = self._operand(op.args[1], section).converted(self.ranges[step].ctype)
             section.body.append(Statement(f"{self._member(op.args[0])} = {value};", "", step))
-            return
-        if step in self._merges.flags:
+        elif step in self._merges.flags:
             self._print_flag(step, section)
-            return
-        if step not in self._read or step in self._bit_tests or step in self._printed:
-            return
-        self._printed.add(step)
-        if step in self._merges.leaders:
-            self._print_leader(step, section)
-            return
-        is_median, merged = isinstance(op, node_ops.Median), self._merges.products.get(step)
-        if step in self._merges.narrowed:
-            op = self._steps[self._merges.narrowed[step]]
-        args = merged.args if merged else op.args[is_median:]
-        operands = [self._operand(arg, section) for arg in args]
-        name, comment = self._name(step), self._comment(step)
+        elif step in self._read and step not in self._bit_tests and step not in self._printed:
+            self._printed.add(step)
+            if step in self._merges.leaders:
+                self._print_leader(step, section)
+            elif isinstance(op, ops.Reduce):
+                self._print_reduce(op, step, section)
+            elif isinstance(op, ops.Gather):
+                self._print_gather(step, section)
+            elif isinstance(op, node_ops.Median):
+                self._print_median(step, section)
+            else:
+                self._print_value(step, section)
 
-        def add(code: str, comment: str = "", to: list[Statement] = section.body) -> None:
-            to.append(Statement(code, comment, step))
+    def _declare(
+        self, ctype: CType, name: str, count: int, step: int, to: list[Statement], comment: str = ""
+    ) -> str:
+        """An array, in the frame or in `work`. Returns the way to refer to it."""
+        if self._has_scratch:
+            self.scratch.append(f"{ctype} {name}[{count}];")
+            return f"work->{name}"
+        to.append(Statement(f"{ctype} {name}[{count}];", comment, step))
+        return name
 
-        def declare(
-            ctype: CType, array: str, count: int, comment: str = "", to: list[Statement] = section.body
-        ) -> str:
-            if not self._has_scratch:
-                add(f"{ctype} {array}[{count}];", comment, to)
-                return array
-            self.scratch.append(f"{ctype} {array}[{count}];")
-            return f"work->{array}"
+    def _declare_lanes(self, step: int, to: list[Statement]) -> str:
+        found = self.ranges[step]
+        self._names[step] = self._declare(
+            found.ctype, self._name(step), found.lanes, step, to, self._comment(step)
+        )
+        return self._names[step]
 
-        if isinstance(op, ops.Reduce):
-            running = op.running(operands[0].range)
-            start = literal({"sum": 0, "min": running.high, "max": running.low}[op.how])
-            add(
-                f"{running.ctype} {name} = {start};",
-                f"{comment}; the {op.how} over the lanes",
-                section.before,
-            )
-            add(f"{name} = {expression(op.pairwise, [Operand(name, running), *operands], running)};")
-        elif isinstance(op, ops.Gather):
-            name = self._names[step] = declare(found.ctype, name, found.lanes, comment)
-            for lane, operand in enumerate(operands):
-                add(f"{name}[{lane}] = {operand.converted(found.ctype)};")
-        elif is_median:
-            ctype, count = median_type(found, operands[1].range), self.ranges[op.args[0]].lanes
-            values, room = (
-                self._names.get(op.args[0], ""),
-                declare(ctype, self._claim(f"{name}_sorted"), count),
-            )
-            if not values or self.ranges[op.args[0]].ctype != ctype:
-                values = declare(ctype, self._claim(f"{name}_lanes"), count)
-                for lane, text in enumerate(self._lanes(op.args[0])):
-                    add(f"{values}[{lane}] = ({ctype}){text};")
-            rest = f"{operands[0].converted('uint16_t')}, {operands[1].converted(ctype)}"
-            call = Operand(
-                f"gn_median_{SHORT_NAMES[ctype]}({values}, {room}, {rest})", Range.of(*LIMITS[ctype])
-            )
-            add(f"const {found.ctype} {name} = {call.converted(found.ctype)};", comment)
+    def _print_value(self, step: int, section: Section) -> None:
+        op, merged = self._steps[self._merges.narrowed.get(step, step)], self._merges.products.get(step)
+        operands = [self._operand(arg, section) for arg in (merged.args if merged else op.args)]
+        if step in self._arrays:
+            target, comment = f"{self._declare_lanes(step, section.before)}[lane]", ""
         else:
-            target = f"const {found.ctype} {name}"
-            if step in self._arrays:
-                self._names[step] = declare(found.ctype, name, found.lanes, comment, section.before)
-                target, comment = f"{self._names[step]}[lane]", ""
-            code = f"{target} = {self._value(step, operands)};"
-            add(with_proof_hint(code, op, operands[0]) if isinstance(op, ops.Spread) else code, comment)
+            target, comment = f"const {self.ranges[step].ctype} {self._name(step)}", self._comment(step)
+        code = f"{target} = {self._value(step, operands)};"
+        code = with_proof_hint(code, op, operands[0]) if isinstance(op, ops.Spread) else code
+        section.body.append(Statement(code, comment, step))
+
+    def _print_reduce(self, op: ops.Reduce, step: int, section: Section) -> None:
+        operand, name = self._operand(op.args[0], section), self._name(step)
+        running, comment = op.running(operand.range), f"{self._comment(step)}; the {op.how} over the lanes"
+        section.before.append(
+            Statement(f"{running.ctype} {name} = {literal(op.start(running))};", comment, step)
+        )
+        total = expression(op.pairwise, [Operand(name, running), operand], running)
+        section.body.append(Statement(f"{name} = {total};", "", step))
+
+    def _print_gather(self, step: int, section: Section) -> None:
+        operands = [self._operand(arg, section) for arg in self._steps[step].args]
+        name, ctype = self._declare_lanes(step, section.body), self.ranges[step].ctype
+        for lane, operand in enumerate(operands):
+            section.body.append(Statement(f"{name}[{lane}] = {operand.converted(ctype)};", "", step))
+
+    def _print_median(self, step: int, section: Section) -> None:
+        (source, *others), found = self._steps[step].args, self.ranges[step]
+        mask, near = (self._operand(arg, section) for arg in others)
+        name, ctype, count = self._name(step), median_type(found, near.range), self.ranges[source].lanes
+        room = self._declare(ctype, self._claim(f"{name}_sorted"), count, step, section.body)
+        values = self._names.get(source)
+        if not values or self.ranges[source].ctype != ctype:
+            values = self._declare(ctype, self._claim(f"{name}_lanes"), count, step, section.body)
+            for lane, text in enumerate(self._lanes(source)):
+                section.body.append(Statement(f"{values}[{lane}] = ({ctype}){text};", "", step))
+        arguments = f"{values}, {room}, {mask.converted('uint16_t')}, {near.converted(ctype)}"
+        call = Operand(f"gn_median_{SHORT_NAMES[ctype]}({arguments})", Range.of(*LIMITS[ctype]))
+        code = f"const {found.ctype} {name} = {call.converted(found.ctype)};"
+        section.body.append(Statement(code, self._comment(step), step))
 
     def _print_flag(self, step: int, section: Section) -> None:
         test, flag = cast(ops.Outside, self._steps[step]), self._merges.flags[step]

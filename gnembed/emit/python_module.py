@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from gnembed.emit import MARK, render
 from gnembed.emit.python_expressions import Packed, Term, expression, held, plus
-from gnembed.emit.schedule import Block, schedule
+from gnembed.emit.schedule import Block, kept_in_arrays, schedule
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.program import Program, analyse
 from gnembed.fixed.ranges import LIMITS
@@ -52,13 +52,7 @@ class PythonFunction:
         self._starts = dict(zip(program.state, starts, strict=False))
         self._names: dict[int, str] = {}
         blocks = schedule(program, self._ranges)
-        homes = {step: block for block in blocks for step in block.steps}
-        self._lists = {
-            arg
-            for step, block in homes.items()
-            for arg in self._steps[step].args[isinstance(self._steps[step], node_ops.Store) :]
-            if self._ranges[arg].lanes > 1 and (homes.get(arg) is not block or block.lanes == 1)
-        }
+        self._lists = kept_in_arrays(blocks, program, self._ranges)
         for block in blocks:
             self._print(block)
         self.lines.append(f"return {', '.join(self._whole(step).text for step in program.results)}")
@@ -90,7 +84,7 @@ class PythonFunction:
             name = self._names[step] = self._scope.claim(f"{op.name}_held" if is_input else op.name.lower())
             if isinstance(op, ops.Reduce):
                 running = op.running(self._ranges[op.args[0]])
-                self.lines.append(f"{name} = { {'sum': 0, 'min': running.high, 'max': running.low}[op.how] }")
+                self.lines.append(f"{name} = {op.start(running)}")
                 value = expression(op.pairwise, [Term.within(name, running), self._in_lane(op.args[0])])
             else:
                 value = self._value(step, block, body)

@@ -60,6 +60,22 @@ def schedule(program: Program, ranges: Sequence[Range]) -> list[Block]:
     return blocks
 
 
+def operands_read(op: ops.Op) -> tuple[int, ...]:
+    """A store's first operand only says where to write."""
+    return op.args[1:] if isinstance(op, node_ops.Store) else op.args
+
+
+def kept_in_arrays(blocks: Sequence[Block], program: Program, ranges: Sequence[Range]) -> set[int]:
+    """The steps whose lanes are read outside the loop that makes them."""
+    homes = {step: block for block in blocks for step in block.steps}
+    return {
+        arg
+        for step, block in homes.items()
+        for arg in operands_read(program.steps[step])
+        if ranges[arg].lanes > 1 and (homes.get(arg) is not block or block.lanes == 1)
+    }
+
+
 def _picks_by_flag(op: ops.Op, steps: Sequence[ops.Op]) -> bool:
     """Next to its comparison, a choice is a branch, and the flag needs no register."""
     return isinstance(op, ops.Select) and isinstance(steps[op.args[0]], _FLAGS)

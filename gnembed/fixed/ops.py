@@ -207,6 +207,10 @@ class Reduce(Op, frozen=True):
             return Range.of(operand.low, operand.high)
         return Range.of(min(0, int(operand.lows.cumsum().min())), max(0, int(operand.highs.cumsum().max())))
 
+    def start(self, running: Range) -> int:
+        """What such a loop starts from."""
+        return {"sum": 0, "min": running.high, "max": running.low}[self.how]
+
     def bounds(self, *args: Range) -> Range:
         if args[0].lanes == 1 or not self.running(args[0]).fits("int32_t"):
             raise ProgramError(f"{self.name} needs several lanes whose total fits 32 bits")
