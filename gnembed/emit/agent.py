@@ -8,9 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from gnembed.emit import MARK, render
+from gnembed.emit import render_pair
 from gnembed.model.schema import Model
-from gnembed.model.store import fingerprint
 
 PROTOCOL = 1
 NO_SELF_TEST = 255
@@ -54,14 +53,13 @@ def _packed(ctypes: Mapping[str, str]) -> np.dtype[np.void]:
 
 def agent_sources(model: Model) -> dict[str, str]:
     """NAME_agent.h and NAME_agent.c, by file name. They are built together with NAME.h and NAME.c."""
-    values = {
-        "model": model,
-        "prefix": model.name.upper(),
-        "mark": MARK,
-        "fingerprint": fingerprint(model),
-        "protocol": PROTOCOL,
-        "no_self_test": NO_SELF_TEST,
-        "wire": Wire.of(model),
-        "frames": files("gnembed.hil").joinpath("agent_frames.c").read_text("ascii"),
-    }
-    return {f"{model.name}_agent.{kind}": render(f"agent.{kind}.j2", **values) for kind in "hc"}
+    frames = files("gnembed.hil").joinpath("agent_frames.c").read_text("ascii")
+    return render_pair(
+        "agent",
+        f"{model.name}_agent",
+        model,
+        protocol=PROTOCOL,
+        no_self_test=NO_SELF_TEST,
+        wire=Wire.of(model),
+        frames=frames,
+    )

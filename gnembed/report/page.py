@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
 from gnembed.chips import CHIPS
-from gnembed.emit import MARK
+from gnembed.emit import MARK, template_environment
 from gnembed.emit.text import figure
 from gnembed.jobs.base import Task
 from gnembed.model.store import fingerprint
@@ -42,15 +42,7 @@ def report_page(trained: Trained, task: Task, notes: Sequence[str] = ()) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("gnembed.templates", "."),
-        undefined=StrictUndefined,
-        autoescape=True,
-        finalize=_as_text,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = template_environment(autoescape=True, finalize=_as_text)
     environment.filters |= {"figure": figure, "short": short, "drawn": draw, "shortfall": wording.shortfall}
     environment.tests |= {"table": lambda block: isinstance(block, Table)}
     return environment
