@@ -59,6 +59,11 @@ class Layout:
         return (self.starts[-1] if self.starts else self.regions) + (self.bits > 0)
 
     @property
+    def size(self) -> int:
+        """In bytes, roughly: an entry takes about two, and a region one."""
+        return 2 * self.entries + len(self.starts)
+
+    @property
     def multiplies(self) -> int:
         """Of bytes by words in a read, roughly: a measure of its time."""
         return self.cell_bits // 8 + (self.shift == 16) + (1 + self.bits // 16 if self.starts else 0)
@@ -124,9 +129,9 @@ class LayoutSearch:
         return [layout for bits in _MOST_CELLS if (layout := self._first_even(bits, tolerance))]
 
     def uneven(self, tolerance: float) -> list[Layout]:
-        """The smallest for each pair of widths. An entry takes about two bytes, and a region one."""
+        """The smallest for each pair of widths."""
         found = ([layout for it in style for layout in it.first_within(tolerance)] for style in self._ladders)
-        return [min(it, key=lambda layout: 2 * layout.entries + len(layout.starts)) for it in found if it]
+        return [min(it, key=lambda layout: layout.size) for it in found if it]
 
     def finest(self, *, even: bool = False) -> Layout:
         rungs = [(it, self._even_error(it)) for bits in _MOST_CELLS for it in _even_ladder(self._span, bits)]

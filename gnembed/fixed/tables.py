@@ -1,4 +1,4 @@
-"""The one table builder, for activations and for whole one-input models."""
+"""The table builder for a function of one integer: an activation, a curve or a density."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

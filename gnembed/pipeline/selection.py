@@ -22,7 +22,7 @@ _SMALLEST = 1e-60
 
 @dataclasses.dataclass(frozen=True)
 class Selection:
-    """The rows without gaps. `notes` say what was left out."""
+    """A job's columns and rows. Only a node's have gaps. `notes` say what was left out."""
 
     inputs: list[str]
     x: Floats

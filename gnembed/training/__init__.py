@@ -1,1 +1,1 @@
-"""The swarm, the gradient polish and held-out splits."""
+"""Fitting to arrays: the swarm, the gradient polish, growing a bank, and held-out splits."""

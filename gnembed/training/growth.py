@@ -14,6 +14,7 @@ from gnembed.training.polish import polish
 from gnembed.training.swarm import Search
 
 SWARM_ROWS = 1000
+_ROUNDS = 3
 
 
 class Sample(Protocol):
@@ -50,10 +51,10 @@ def _polished(sample: Sample, problem: Problem, noise: float, parts: Parts, step
     return polish(evaluate, parts.parameters, low, high, steps=steps, tolerance=2e-3)
 
 
-def settle(sample: Sample, parts: Parts, steps: int = 12, rounds: int = 3) -> Solution:
+def settle(sample: Sample, parts: Parts, steps: int = 12) -> Solution:
     """Polishes, and again for as long as that lowers the noise, and with it the penalties, by much."""
     problem, noise = sample.problem(parts)
-    for _ in range(rounds):
+    for _ in range(_ROUNDS):
         solution = _polished(sample, problem, noise, parts, steps)
         parts, before = solution.parts, noise
         problem, noise = sample.problem(parts)

@@ -30,7 +30,11 @@ class Points:
 
 
 def points_of(model: Model, record: Record, x: Floats, references: Floats) -> Iterator[Points]:
-    return (_of_outputs if record.is_for_outputs else _of_inputs)(model, record, x, references)
+    return (
+        _of_outputs(model, record, x, references)
+        if record.is_for_outputs
+        else _of_inputs(model, x, references)
+    )
 
 
 def _of_outputs(model: Model, record: Record, x: Floats, references: Floats) -> Iterator[Points]:
@@ -42,7 +46,7 @@ def _of_outputs(model: Model, record: Record, x: Floats, references: Floats) -> 
         yield Points(entry.field, results[:, place], wanted, is_stray, float(spans[place]))
 
 
-def _of_inputs(model: Model, record: Record, x: Floats, references: Floats) -> Iterator[Points]:
+def _of_inputs(model: Model, x: Floats, references: Floats) -> Iterator[Points]:
     for number, field in enumerate(model.inputs):
         readings, wanted = x[:, number], references[:, number]
         if isinstance(model.neuron, Node):

@@ -62,7 +62,7 @@ class LogTables:
         """The first table that proves this good, else the best: the estimate knows nothing of closed ends."""
         tried = []
         for estimate in tolerance / 3.0 ** np.arange(5):
-            for layout in sorted(self.layouts(estimate), key=lambda it: 2 * it.entries + len(it.starts))[:2]:
+            for layout in sorted(self.layouts(estimate), key=lambda it: it.size)[:2]:
                 tried.append(self._tried(layout))
                 if tried[-1][0] <= tolerance:
                     return tried[-1][1]

@@ -92,5 +92,5 @@ def _rising(points: Ints, values: Floats, tolerance: float) -> Table:
     fallback = (
         Layout.even(high - low, high - low + 1, 0) if high - low < 32 else Layout.even(high - low, 32, 8)
     )
-    table = tabulator.table(min(layouts, key=lambda it: 2 * it.entries + len(it.starts), default=fallback))
+    table = tabulator.table(min(layouts, key=lambda it: it.size, default=fallback))
     return with_ends(table, 0, top)

@@ -6,15 +6,26 @@ from functools import cached_property
 import numpy as np
 
 from gnembed.arrays import Floats
+from gnembed.fixed.tables import direction_of
 from gnembed.jobs.base import Task
 from gnembed.jobs.regress.fit import fit_curves
 from gnembed.jobs.regress.judging import CLOSE, Judged
 from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.jobs.regress.pieces import groups_of
-from gnembed.jobs.regress.rows_used import directions
 from gnembed.model.curve import Curve, normalised
 from gnembed.model.fields import Input
 from gnembed.training.grouped import Group, paired
+
+
+def _directions(x: Floats, y: Floats) -> list[int]:
+    """For each target of a one-input curve: 1 where its data rise throughout, -1 where they fall, else 0."""
+    varying = np.flatnonzero(np.ptp(x, axis=0))
+    if len(varying) > 1:
+        return [0] * y.shape[1]
+    _, level, counts = np.unique(x[:, varying[0]], return_inverse=True, return_counts=True)
+    means = (np.bincount(level, target - target.min()) / counts / np.ptp(target) for target in y.T)
+    # Equal targets must have equal means, whatever the rounding in their sums.
+    return [direction_of(mean.round(12)) for mean in means]
 
 
 class Banks:
@@ -22,7 +33,7 @@ class Banks:
 
     def __init__(self, task: Task, inputs: Sequence[Input], x: Floats, y: Floats) -> None:
         self.task, self.options, self.inputs, self.x, self.y = task, task.options, inputs, x, y
-        self.directions = directions(x, y)
+        self.directions = _directions(x, y)
         self.varying: list[int] = np.flatnonzero(np.ptp(x, axis=0)).tolist()
 
     def _fitted(self, groups: Sequence[Group] = ()) -> list[Judged]:

@@ -12,7 +12,7 @@ from gnembed.fixed.builder import Value
 from gnembed.fixed.grids import Grid, GridLayout, GridTabulator
 from gnembed.fixed.layouts import Layout
 from gnembed.fixed.tables import Table, Tabulator
-from gnembed.jobs.one_input import Axis, OneInputFunction
+from gnembed.jobs.regress.one_input import Axis, OneInputFunction
 from gnembed.model.curve import Curve
 from gnembed.model.fields import Input, Output
 from gnembed.training.grouped import Group
@@ -79,9 +79,8 @@ AnyLayout = Layout | GridLayout
 class CurvePiece:
     def __init__(self, of: Slice, direction: int, coarsest: int, *, worst: bool) -> None:
         self._slice, (self._by,) = of, of.group
-        read = of.inputs[self._by]
         self._function = OneInputFunction(
-            of.at, of.derivative_bound(self._by, 1), read, of.field, read.low, read.high
+            of.at, of.derivative_bound(self._by, 1), of.inputs[self._by], of.field
         )
         self.tabulator: Tabulator = self._function.tabulator(
             weight=lambda readings: of.weight(self._by, readings),
@@ -105,7 +104,7 @@ class GridPiece:
 
     def __init__(self, of: Slice, *, worst: bool) -> None:
         self._slice = of
-        self._axes = {by: Axis(of.inputs[by], of.inputs[by].low, of.inputs[by].high) for by in of.group}
+        self._axes = {by: Axis(of.inputs[by]) for by in of.group}
         weights = [partial(self._weight, by) for by in of.group]
         spans = [axis.last for axis in self._axes.values()]
         self.tabulator = GridTabulator(self._in_steps, spans, weights, worst=worst)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gnembed.arrays import Bools, Floats
+from gnembed.arrays import Bools
 from gnembed.errors import InputError
-from gnembed.fixed.tables import direction_of
 from gnembed.jobs.base import Task, rows_in_range
 from gnembed.jobs.regress.saturation import saturated_rows
 
@@ -36,14 +35,3 @@ def _refuse_unlearnable(task: Task, kept: Bools) -> None:
             raise InputError(f"the target {column!r} is constant at {values[0]:g}. Log it over its range.")
     if not np.ptp(task.x[kept], axis=0).any():
         raise InputError("every input is constant, so nothing explains the target. Check --inputs.")
-
-
-def directions(x: Floats, y: Floats) -> list[int]:
-    """For each target of a one-input curve: 1 where its data rise throughout, -1 where they fall, else 0."""
-    varying = np.flatnonzero(np.ptp(x, axis=0))
-    if len(varying) > 1:
-        return [0] * y.shape[1]
-    _, level, counts = np.unique(x[:, varying[0]], return_inverse=True, return_counts=True)
-    means = (np.bincount(level, target - target.min()) / counts / np.ptp(target) for target in y.T)
-    # Equal targets must have equal means, whatever the rounding in their sums.
-    return [direction_of(mean.round(12)) for mean in means]

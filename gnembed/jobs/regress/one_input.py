@@ -1,4 +1,4 @@
-"""A whole one-input model as a table."""
+"""An input as the axis of a table, and a function of one input as such a table."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,20 +15,18 @@ _COARSE_BITS = 22
 
 @dataclass(frozen=True)
 class Axis:
-    """An input's steps `low..high`, as the offsets that a table is read at."""
+    """An input's working range, as the offsets that a table is read at."""
 
     input: Input
-    low: int
-    high: int
 
     @property
     def _dropped_bits(self) -> int:
-        is_wide = self.input.high - self.input.low >= EXHAUSTIVE_LIMIT
-        return (self.high - self.low).bit_length() - _COARSE_BITS if is_wide else 0
+        span = self.input.high - self.input.low
+        return span.bit_length() - _COARSE_BITS if span >= EXHAUSTIVE_LIMIT else 0
 
     @property
     def last(self) -> int:
-        return (self.high - self.low) >> self._dropped_bits
+        return (self.input.high - self.input.low) >> self._dropped_bits
 
     @property
     def step(self) -> float:
@@ -42,19 +40,19 @@ class Axis:
 
     def readings(self, offsets: Ints) -> Floats:
         """The middle of the inputs that share each offset."""
-        words: Floats = self.low + (offsets + 0.5) * (1 << self._dropped_bits) - 0.5
+        words: Floats = self.input.low + (offsets + 0.5) * (1 << self._dropped_bits) - 0.5
         return words / self.input.scale
 
     def offset(self, reading: Value) -> Value:
-        held = reading.window(self.low, self.high).named(
-            f"{self.input.name}_offset", f"from {self.low}, held"
+        held = reading.window(self.input.low, self.input.high).named(
+            f"{self.input.name}_offset", f"from {self.input.low}, held"
         )
         return held >> self._dropped_bits
 
 
 @dataclass(frozen=True)
 class OneInputFunction:
-    """An output as a function of the input's steps `low..high`, both in the file's units.
+    """An output as a function of the input over its working range, both in the file's units.
 
     `max_slope` bounds its slope, and counts only where the input has too many steps to try.
     """
@@ -63,12 +61,10 @@ class OneInputFunction:
     max_slope: float
     input: Input
     output: Output
-    low: int
-    high: int
 
     @property
     def _axis(self) -> Axis:
-        return Axis(self.input, self.low, self.high)
+        return Axis(self.input)
 
     def _in_steps(self, offsets: Ints) -> Floats:
         return (self.function(self._axis.readings(offsets)) * self.output.scale).clip(
