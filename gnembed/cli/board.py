@@ -4,8 +4,8 @@ import argparse
 import json
 
 from gnembed.board.check import verify_on_board
-from gnembed.cli.job import _progress
-from gnembed.cli.verify import _described
+from gnembed.cli.progress import progress_line
+from gnembed.cli.verify import report_lines
 from gnembed.errors import CheckError
 from gnembed.model.store import fingerprint, load
 from gnembed.text import printable
@@ -15,7 +15,7 @@ _SELF_TEST = {True: "passed", False: "FAILED", None: "not in this firmware"}
 
 def run(arguments: argparse.Namespace) -> None:
     model = load(arguments.model)
-    with _progress() as progress:
+    with progress_line() as progress:
         checked = verify_on_board(model, arguments.port, arguments.baud, progress)
     report = checked.report
     if arguments.json:
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
         }
         print(json.dumps(report.to_builtins() | extras, indent=2))
     elif report.coverage:
-        print(*map(printable, _described(report)), sep="\n")
+        print(*map(printable, report_lines(report)), sep="\n")
         print(f"  {'Agent':<13}{model.name}, fingerprint {fingerprint(model)}")
         print(f"  {'Self-test':<13}{_SELF_TEST[checked.passes_self_test]}")
         print(f"  {'Line':<13}{arguments.baud} baud; requests sent again: {checked.resent:,}")

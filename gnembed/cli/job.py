@@ -3,8 +3,6 @@
 import argparse
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import UNSET
@@ -14,6 +12,7 @@ from gnembed import pipeline
 from gnembed.cli.arguments import finite, positive
 from gnembed.cli.jobs import faces
 from gnembed.cli.logs import given_codes
+from gnembed.cli.progress import progress_line
 from gnembed.cli.summary import job_summary
 from gnembed.errors import InputError
 from gnembed.jobs.base import Task
@@ -31,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_model_name(name)
     folder, options = Path(arguments.folder or name), _options(arguments)
     shipped = shipped_model(folder, name, arguments.command, with_report=not arguments.no_report)
-    with _progress() as progress:
+    with progress_line() as progress:
         progress("reading")
         given = given_codes(arguments, shipped)
         table = spelled_as_shipped(read_table(arguments.data, given), shipped)
@@ -93,14 +92,3 @@ def _options(arguments: argparse.Namespace) -> Options:
     except argparse.ArgumentTypeError as error:
         raise InputError(f"in --range or --scale, {error}.") from None
     return Options(**given, ranges=ranges, scales=scales, fields=dict(arguments.field or []))
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich.console import Console
-
-    with Console(stderr=True).status("") as status:
-        yield status.update

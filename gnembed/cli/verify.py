@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
             missing.append(error)
             reports.append(Report(chip, str(error)))
         if not arguments.json:
-            print("", *_described(reports[-1]), sep="\n", flush=True)
+            print("", *report_lines(reports[-1]), sep="\n", flush=True)
     if arguments.json:
         objects = [report.to_builtins() | {"files": sources and list(sources)} for report in reports]
         print(json.dumps(objects if arguments.chip == "all" else objects[0], indent=2))
@@ -64,7 +64,7 @@ def _sources_beside(path: Path, model: Model) -> dict[str, str] | None:
         ) from None
 
 
-def _described(report: Report) -> Iterator[str]:
+def report_lines(report: Report) -> Iterator[str]:
     yield f"{report.chip}: {'passed' if report.passed else 'FAILED'}"
     rows: list[tuple[str, str]] = []
     if report.coverage:

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:
-    from gnembed.cli.sensors import clock_of
+    from gnembed.cli.clock import clock_of
     from gnembed.pipeline.selection import input_columns
     from gnembed.pipeline.sensor_rows import rows_with_gaps
 
