@@ -31,7 +31,7 @@ def python_sources(model: Model) -> dict[str, str]:
         mark=MARK,
         fingerprint=fingerprint(model),
         function=PythonFunction(model.program, list(model.input_types)),
-        first_fault=list(model.program.state_words).index("fault[0]") if model.is_node else None,
+        first_fault=model.first_fault if model.is_node else None,
     )
     return {f"{model.name}{'_model' * is_taken}.py": source}
 

@@ -99,9 +99,14 @@ class Model(Struct, frozen=True, kw_only=True):
         """The C's bits, as rows x (outputs, status), for input words in order. A node starts from zero."""
         return interpret_sequence(self.program, words)
 
+    @property
+    def first_fault(self) -> int:
+        """The place of the first sensor's fault among a node's state words."""
+        return list(self.program.state_words).index("fault[0]")
+
     def faults(self, words: Ints) -> Ints:
         """Rows x sensors: what a node's NAME_fault says after each of these calls."""
-        first = len(self.program.results) + list(self.program.state_words).index("fault[0]")
+        first = len(self.program.results) + self.first_fault
         return replies_to(self.program, words)[:, first : first + len(self.inputs)]
 
     def predict(self, x: Floats) -> Floats:

@@ -80,6 +80,13 @@ def input_columns(
         ) from None
 
 
+def refuse_repeats(labels: Sequence[str]) -> None:
+    if twice := [label for label in labels if labels.count(label) > 1]:
+        raise InputError(
+            f"the column {twice[0]!r} is used twice, or two columns have that name. Use each once."
+        )
+
+
 def whole_rows(table: Table, inputs: Sequence[Column], targets: Sequence[Column]) -> Selection:
     columns = [*inputs, *targets]
     labels = [column.label for column in columns]
@@ -89,10 +96,7 @@ def whole_rows(table: Table, inputs: Sequence[Column], targets: Sequence[Column]
         )
     if len(inputs) > MOST_INPUTS or len(targets) > MOST_TARGETS:
         raise InputError(f"a job takes at most {MOST_INPUTS} inputs and {MOST_TARGETS} targets. Name fewer.")
-    if twice := [label for label in labels if labels.count(label) > 1]:
-        raise InputError(
-            f"the column {twice[0]!r} is used twice, or two columns have that name. Use each once."
-        )
+    refuse_repeats(labels)
     values = readings_in(table, columns)
     gaps = np.isnan(values)
     whole = values[~gaps.any(axis=1)]

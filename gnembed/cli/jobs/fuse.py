@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selection:
     from gnembed.cli.clock import clock_of
-    from gnembed.pipeline.selection import input_columns
+    from gnembed.pipeline.selection import input_columns, refuse_repeats
     from gnembed.pipeline.sensor_rows import rows_with_gaps
 
     reference = [] if arguments.reference is None else [table.find(arguments.reference)]
@@ -37,11 +37,7 @@ def select(table: Table, arguments: Namespace, shipped: Model | None) -> Selecti
             "without --reference, fuse cannot tell which columns measure one thing. Name them with --sensors."
         )
     sensors = input_columns(table, arguments.sensors, reference, shipped)
-    labels = [column.label for column in sensors]
-    if twice := [label for label in labels if labels.count(label) > 1]:
-        raise InputError(
-            f"the column {twice[0]!r} is used twice, or two columns have that name. Use each once."
-        )
+    refuse_repeats([column.label for column in sensors])
     if shipped:
         # Firmware knows each sensor by its bit, so the old ones keep their order, ahead of any new one.
         places = {field.column: number for number, field in enumerate(shipped.inputs)}
