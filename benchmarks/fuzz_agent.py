@@ -3,6 +3,7 @@
 python benchmarks/fuzz_agent.py NAME.json -max_total_time=120
 """
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
@@ -25,5 +26,9 @@ def fuzz(name, sources, options, **how):
 
 
 if __name__ == "__main__":
-    model = load(sys.argv[1])
-    sys.exit(fuzz(model.name, c_sources(model) | agent_sources(model), sys.argv[2:]).returncode)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("model")
+    parser.add_argument("options", nargs=argparse.REMAINDER, help="for libFuzzer")
+    arguments = parser.parse_args()
+    model = load(arguments.model)
+    sys.exit(fuzz(model.name, c_sources(model) | agent_sources(model), arguments.options).returncode)

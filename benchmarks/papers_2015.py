@@ -5,7 +5,7 @@
 Each figure is a mean over three stratified folds. gnembed's are those of the C's bits.
 """
 
-import sys
+import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -101,6 +101,9 @@ def draw(path: str | Path) -> None:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("figure", nargs="?", help="where to draw the half rings")
+    figure_path = parser.parse_args().figure
     main()
-    if sys.argv[1:]:
-        draw(sys.argv[1])
+    if figure_path:
+        draw(figure_path)

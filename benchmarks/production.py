@@ -7,7 +7,7 @@ Each trial flips one bit of one constant. It counts if an output or the status t
 The self-test's sum of the tables is left out, since it catches every such flip in a table.
 """
 
-import sys
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -110,8 +110,11 @@ def usual_models(folder):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("models", nargs="*", help="model files (default: a few of each job)")
+    paths = parser.parse_args().models
     with tempfile.TemporaryDirectory() as folder:
-        for model in map(load, sys.argv[1:]) if sys.argv[1:] else usual_models(Path(folder)):
+        for model in map(load, paths) if paths else usual_models(Path(folder)):
             test = f"{model.name}_self_test"
             print(
                 f"{model.name} ({model.form}): {len(SelfTest.of(model).vectors)} calls",
