@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gnembed.cli.text import Line, labelled, wrapped
-from gnembed.emit.text import figure
 from gnembed.model.fields import Input, Output
 from gnembed.model.schema import Model, Score
 from gnembed.reading.notes import quoted
 from gnembed.report import wording
+from gnembed.text import figure
 
 if TYPE_CHECKING:
     from gnembed.pipeline import Trained

@@ -11,7 +11,6 @@ import numpy as np
 from gnembed.arrays import Ints
 from gnembed.cli.logs import read_for
 from gnembed.cli.text import labelled, spreadsheet_text
-from gnembed.emit.text import figure
 from gnembed.emit.trim_program import UNITY
 from gnembed.errors import InputError
 from gnembed.model.schema import Model
@@ -20,6 +19,7 @@ from gnembed.pipeline.writing import refuse_foreign, write_together
 from gnembed.reading import Column, Table
 from gnembed.reading.notes import counted
 from gnembed.reading.readings import readings_in, sensor_readings
+from gnembed.text import figure
 from gnembed.trim import OK, Batch, record_of, trim_units
 from gnembed.trim.family import LEAST_FAMILY
 from gnembed.trim.fit import LEAST_SPREAD, Fit

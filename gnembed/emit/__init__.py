@@ -8,6 +8,7 @@ from gnembed.emit.function import Function
 from gnembed.emit.production import Production
 from gnembed.model.schema import Model
 from gnembed.model.store import fingerprint
+from gnembed.text import figure
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -33,7 +34,7 @@ def template_environment(**options: Any) -> "Environment":
 @cache
 def _environment() -> "Environment":
     environment = template_environment()
-    environment.filters |= {"comment": text.comment, "number": text.macro_number, "figure": text.figure}
+    environment.filters |= {"comment": text.comment, "number": text.macro_number, "figure": figure}
     return environment
 
 

@@ -13,8 +13,3 @@ def macro_number(number: float) -> str:
     """An integer wherever 32 bits hold it."""
     text = str(int(number)) if number == int(number) and abs(number) <= 2**31 else repr(float(number))
     return "(-2147483647 - 1)" if number == -(2**31) else f"({text})" if number < 0 else text
-
-
-def figure(number: float) -> str:
-    """An error or a bound, to three digits."""
-    return f"{number:.3g}" if abs(number) < 999.5 else f"{float(f'{number:.3g}'):.10g}"

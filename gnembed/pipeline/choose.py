@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from gnembed.arrays import Ints
 from gnembed.chips import CHIPS
-from gnembed.emit.text import figure
 from gnembed.errors import CheckError, InputError
 from gnembed.jobs.base import Candidate, Shortlist
 from gnembed.model.options import Options
 from gnembed.pipeline.cost import Size, estimate
+from gnembed.text import figure
 from gnembed.verify import MissingTool, measure_within
 
 # A candidate is measured unless its estimate is this far over budget. The smallest few always are.

@@ -7,11 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from gnembed.chips import CHIPS
-from gnembed.emit.text import figure
 from gnembed.model.schema import Model
 from gnembed.pipeline import Trained
 from gnembed.pipeline.cost import Size, estimate
 from gnembed.report.blocks import DATA, FAINT, MODEL, Cell, Chart, Mark, Section, Table
+from gnembed.text import figure
 
 _CHEAPER_SHOWN, _DEARER_SHOWN = 4, 2
 # A ratio of prices, and a share of the error.

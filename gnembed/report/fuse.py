@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from gnembed.arrays import Floats, Ints
-from gnembed.emit.text import figure
 from gnembed.jobs.base import Task
 from gnembed.jobs.fuse.log import Log
 from gnembed.jobs.fuse.noise import distances
@@ -18,6 +17,7 @@ from gnembed.model.node_parts import Sensor
 from gnembed.model.schema import Model
 from gnembed.report.blocks import ALERT, DATA, FAINT, INK, MODEL, Cell, Chart, Mark, Section, Table, short
 from gnembed.report.points import author, dots, outputs_at, trace
+from gnembed.text import figure
 
 # A node carries state, so its rows cannot be picked at random.
 _ROWS = 10_000

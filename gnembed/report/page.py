@@ -9,14 +9,13 @@ from markupsafe import Markup
 
 from gnembed.chips import CHIPS
 from gnembed.emit import MARK, template_environment
-from gnembed.emit.text import figure
 from gnembed.jobs.base import Task
 from gnembed.model.store import fingerprint
 from gnembed.pipeline import Trained
 from gnembed.report import budget, wording
 from gnembed.report.blocks import Table, short
 from gnembed.report.drawing import draw
-from gnembed.text import printable
+from gnembed.text import figure, printable
 
 
 def report_page(trained: Trained, task: Task, notes: Sequence[str] = ()) -> str:

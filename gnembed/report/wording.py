@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gnembed.chips import CHIPS, INSTALL_CHIPS_EXTRA
-from gnembed.emit.text import figure
 from gnembed.model.schema import Model, Score
+from gnembed.text import figure
 
 if TYPE_CHECKING:
     from gnembed.pipeline import Trained

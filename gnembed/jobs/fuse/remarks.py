@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gnembed.emit.text import figure
 from gnembed.jobs.base import Task
 from gnembed.jobs.fuse.log import Log
 from gnembed.model.fields import Input
@@ -12,6 +11,7 @@ from gnembed.model.node import Node
 from gnembed.model.node_graph import Fault
 from gnembed.model.node_parts import CLOCK
 from gnembed.model.schema import Define
+from gnembed.text import figure
 
 _MOSTLY = 0.8
 _FAULTS = {

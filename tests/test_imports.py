@@ -1,0 +1,44 @@
+"""Imports go one way, as the table of packages in docs/design.md says."""
+
+import ast
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+BASICS = {"arrays", "errors", "text"}
+
+
+def allowed_imports():
+    table = (ROOT / "docs/design.md").read_text("utf-8").partition("| Package |")[2].partition("\n\n")[0]
+    allowed = {}
+    for row in table.splitlines()[2:]:
+        _, package, _, imports, _ = row.split("|")
+        named = set(allowed) if "All above" in imports else set(re.findall(r"`(\w+)`", imports))
+        assert named <= allowed.keys(), f"{package} may import from below"
+        allowed[package.strip(" `")] = named
+    return allowed
+
+
+def imported_packages(path):
+    """Imports within functions and for type checking count too."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            source = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for alias in node.names:
+                yield from re.findall(r"^gnembed\.(\w+)", source + alias.name)
+
+
+def test_each_package_imports_only_what_the_design_allows():
+    allowed = allowed_imports() | {name: set() for name in BASICS}
+    paths = {
+        path: path.relative_to(ROOT).parts[1].removesuffix(".py") for path in ROOT.glob("gnembed/**/*.py")
+    }
+    assert {*paths.values()} - {"__init__", "__main__"} == allowed.keys()
+    upward = [
+        f"{path.relative_to(ROOT)} imports {it}"
+        for path, package in paths.items()
+        for it in imported_packages(path)
+        if package in allowed and it not in {package, *BASICS, *allowed[package]}
+    ]
+    assert not upward
