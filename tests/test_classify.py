@@ -13,7 +13,7 @@ from gnembed.model.fields import to_steps
 from gnembed.model.options import Options
 from gnembed.model.store import load
 from gnembed.pipeline import train
-from gnembed.verify import measure, verify
+from gnembed.verify import measure_within, verify
 from tests.compilers import assert_no_warnings
 from tests.logs import write_log
 from tests.tools import require
@@ -225,7 +225,7 @@ def test_budgets_trade_error_for_cost(gnembed):
         folder = Path(budget[0][2:] + str(budget[1]))
         gnembed("classify", log, "--target", "y", "-o", folder, *budget)
         model = load(folder / "log.json")
-        return model.scores[0].error, measure(model, "atmega328p", None)
+        return model.scores[0].error, measure_within(model, "atmega328p", None)
 
     (low_error, dear), (high_error, cheap) = within("--max-error", 0.04), within("--max-error", 0.3)
     assert low_error <= 0.04 < high_error <= 0.3

@@ -11,7 +11,7 @@ from gnembed.chips import CHIPS
 from gnembed.emit import c_sources
 from gnembed.fixed.program import interpret
 from gnembed.model.store import load
-from gnembed.verify import measure, run_c, sequences, verify
+from gnembed.verify import measure_within, run_c, sequences, verify
 from tests.compilers import assert_no_warnings, run
 from tests.fuse_logs import NOISE, fused, node, readings, rms, wave
 from tests.tools import require
@@ -145,7 +145,7 @@ def test_three_sensors_with_curves_and_a_tracker_fit_the_avr_budget():
     x = readings(wave())
     x[:, 0] += ((x[:, 0] - 25) ** 2 / 40).round(2)
     model = fused(x, wave(), tracker="on").model
-    cost = measure(model, "atmega328p", None)
+    cost = measure_within(model, "atmega328p", None)
     assert model.node.live[0].calibration.bend
     assert cost.flash <= 3 * 660
     assert cost.worst <= 3 * 620

@@ -25,7 +25,7 @@ from gnembed.model.options import Options
 from gnembed.model.schema import Model, Score
 from gnembed.model.store import to_json
 from gnembed.neuron.bank import Bank
-from gnembed.verify import MissingTool, measure, run_c, vectors, verify, with_bounds_and_check
+from gnembed.verify import MissingTool, measure_within, run_c, vectors, verify, with_bounds_and_check
 from tests.tools import require
 
 AVR, ARM, RISCV = "atmega328p", "cortex-m0plus", "rv32imc"
@@ -354,7 +354,7 @@ def test_costs_are_counted_exactly(chip):
 @pytest.mark.parametrize("chip", [AVR, RISCV])
 def test_measure_agrees_with_verify(chip):
     require(chip)
-    cost, checked = measure(plane(), chip, None), verify(plane(), chip).cost
+    cost, checked = measure_within(plane(), chip, None), verify(plane(), chip).cost
     assert (cost.flash, cost.stack, cost.mean, cost.unit) == (
         checked.flash,
         checked.stack,

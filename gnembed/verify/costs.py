@@ -26,13 +26,6 @@ class Count(NamedTuple):
     stack: int
 
 
-def measure(model: Model, chip: str, rows: Ints | None) -> Cost:
-    """The cost of the model's C, from at most a few hundred calls. The mean is over the data, where given."""
-    with as_firmware(model, c_sources(model), chip) as firmware:
-        flash, count = firmware.audited_flash(), counted(model, firmware.simulator(), rows)
-    return Cost(flash, count.stack, CHIPS[chip].unit, count.mean, count.worst)
-
-
 def measure_within(
     model: Model, chip: str, rows: Ints | None, max_flash: int | None = None, max_ticks: int | None = None
 ) -> Cost | None:
