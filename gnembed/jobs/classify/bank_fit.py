@@ -7,7 +7,7 @@ import numpy as np
 from gnembed.jobs.classify.direct_fit import DENSE, Growth, Round, good_enough
 from gnembed.jobs.classify.distilling import distilled
 from gnembed.jobs.classify.rows import Fit, Fits, Split
-from gnembed.jobs.classify.teacher import MOST_INPUTS, Teacher, standard_error
+from gnembed.jobs.classify.teacher import Teacher, standard_error
 from gnembed.training.calibration import brier
 from gnembed.training.swarm import Search, swarm
 
@@ -28,11 +28,10 @@ def fit_banks(
 ) -> Fits:
     """The banks worth offering. `thorough` grows for longer, and offers small and poor ones too."""
     growth, folds, patience = Growth(split, search, rng, progress), len(split.held), PATIENCE + 2 * thorough
-    if len(split.mean) <= MOST_INPUTS:
-        progress("fitting the teacher")
-        teacher = Teacher(split, rng)
-        if not _labels_teach_better(split, growth, teacher):
-            return Fits(distilled(split, teacher, rng, thorough=thorough, search=search, progress=progress))
+    progress("fitting the teacher")
+    teacher = Teacher(split, rng)
+    if not _labels_teach_better(split, growth, teacher):
+        return Fits(distilled(split, teacher, rng, thorough=thorough, search=search, progress=progress))
     dense, records = growth.round(DENSE, 0, folds), _records(growth.rounds(folds, patience))
     progress("polishing on all rows")
 

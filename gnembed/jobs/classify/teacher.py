@@ -14,7 +14,6 @@ from gnembed.training.experts import Scorer, kernel_ridge, mixtures
 
 Expert = Callable[[Floats, Ints, Floats, np.random.Generator], Scorer]
 
-MOST_INPUTS = 100  # beyond these, covariances cost too much and distances say too little
 FOLD_ROWS, FINAL_ROWS = 3000, 8000
 DOUBT = 0.4  # of a standard error: an expert that far behind the best has 1/e of its weight
 _LEAST_SHARE = 0.1
