@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from gnembed.arrays import Bools, Floats, Ints
+from gnembed.training.bridges import Bridge
 from gnembed.training.parts import SUM, Parts
 from gnembed.training.surface import Surface
 
@@ -23,8 +24,8 @@ _LEAST_GAIN = 0.005  # of the squared error, for a pair to be worth its table
 class Grouped(Surface):
     kinds: Sequence[int] = (SUM,)
 
-    def __init__(self, x: Floats, y: Floats, groups: Sequence[Group]) -> None:
-        super().__init__(x, y)
+    def __init__(self, x: Floats, y: Floats, bridges: Sequence[Bridge], groups: Sequence[Group]) -> None:
+        super().__init__(x, y, bridges)
         self._width = max(map(len, groups))
         # Beside pairs, a lone input is read twice, and its second gain is held at zero.
         self._axes = np.array([(group * 2)[: self._width] for group in groups])

@@ -1,11 +1,14 @@
 """Penalised least squares for given parts: the output weights are solved, never searched for."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from gnembed.arrays import Bools, Floats
 from gnembed.neuron.bank import Bank
+from gnembed.training.bridges import Bridge
 from gnembed.training.parts import Parts
 
 
@@ -19,17 +22,43 @@ class Problem:
     ridge: float
     linear: bool = True  # whether the bank has a linear term
     signs: Floats | None = None  # for each target, the sign of all its weights; 0 leaves them free
+    bridges: tuple[Bridge, ...] = ()  # their misses are further rows, which should be zero
+
+    @cached_property
+    def points(self) -> Floats:
+        """Inputs x points: where the bank is evaluated."""
+        return np.hstack([self.x, *(it.x for it in self.bridges)]) if self.bridges else self.x
+
+    @cached_property
+    def wanted(self) -> Floats:
+        """Targets x weighted rows."""
+        return self.weighted(np.pad(self.y, [(0, 0), (0, self.points.shape[1] - self.x.shape[1])]))
+
+    def weighted(self, values: Floats) -> Floats:
+        """From anything x points, to that x weighted rows."""
+        if not self.bridges:
+            return values * self.root_weights
+        sizes = [self.x.shape[1], *(it.x.shape[1] for it in self.bridges)]
+        rows, *lines = np.split(values, np.cumsum(sizes[:-1]), axis=1)
+        misses = (it.applied(own, it.misses) for it, own in zip(self.bridges, lines, strict=True))
+        return np.hstack(
+            [rows * self.root_weights, *(it.reshape(len(it), math.prod(it.shape[1:])) for it in misses)]
+        )
+
+    def columns(self, parts: Parts, x: Floats) -> Floats:
+        """Columns x points: the constant, the inputs, the parts."""
+        return np.concatenate([np.ones((1, x.shape[1])), x * self.linear, parts.values(x)])
 
     def design(self, parts: Parts) -> Floats:
-        """Columns x rows, weighted: the constant, the inputs, the parts."""
-        design = np.concatenate([np.ones((1, self.x.shape[1])), self.x * self.linear, parts.values(self.x)])
-        design *= self.root_weights
-        return design
+        return self.weighted(self.columns(parts, self.points))
 
     def rows(self, chosen: Bools) -> "Problem":
         """The problem on some of its rows, which carry the weight of all."""
         root_weights = self.root_weights[chosen] / np.sqrt(chosen.mean())
         return replace(self, x=self.x[:, chosen], y=self.y[:, chosen], root_weights=root_weights)
+
+    def inputs(self, kept: Bools) -> "Problem":
+        return replace(self, x=self.x[kept], bridges=tuple(replace(it, x=it.x[kept]) for it in self.bridges))
 
 
 def noise_variance(squares: float, rows: int, weights: int) -> float:
@@ -56,7 +85,7 @@ class Solution:
         self._design = problem.design(parts)
         self._gram = self._design @ self._design.T
         self._gram.flat[len(self._gram) + 1 :: len(self._gram) + 1] += problem.ridge
-        wanted = problem.y * problem.root_weights
+        wanted = problem.wanted
         moments = self._design @ wanted.T
         self.weights: Floats = np.linalg.solve(self._gram, moments).astype(np.float64, copy=False)
         if problem.signs is not None:
@@ -78,8 +107,7 @@ class Solution:
 
     def normal_equations(self) -> tuple[Floats, Floats]:
         """For the parts' parameters, with the output weights following them (variable projection)."""
-        tangents = self.parts.tangents(self.problem.x)
-        tangents *= self.problem.root_weights
+        tangents = self.problem.weighted(self.parts.tangents(self.problem.points))
         mix = self.mix.repeat(2 * self.parts.gains.shape[1], axis=0)
         # A weight that its sign holds at zero cannot follow.
         follows = self.weights.any(axis=1)

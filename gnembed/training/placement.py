@@ -21,18 +21,17 @@ class Placer:
     def __init__(self, problem: Problem, parts: Parts) -> None:
         self._problem = problem
         # The polish will move the other parts too, so a candidate gains nothing by doing what they can.
-        design, tangents = problem.design(parts), parts.tangents(problem.x) * problem.root_weights
+        design, tangents = problem.design(parts), problem.weighted(parts.tangents(problem.points))
         damping = np.append(np.zeros(len(design)), TANGENT_DAMPING * np.linalg.norm(tangents, axis=1))
         design, penalties = np.concatenate([design, tangents]), damping + problem.ridge**0.5
         penalties[0] = 0  # the bias
         basis = np.linalg.qr(np.concatenate([design.T, np.diag(penalties)]))[0]
         self._basis = np.ascontiguousarray(basis[: design.shape[1]])
-        wanted = (problem.y * problem.root_weights).T
+        wanted = problem.wanted.T
         self._residuals = wanted - self._basis @ (self._basis.T @ wanted)
 
     def gains(self, candidates: Parts) -> Floats:
-        values = candidates.values(self._problem.x)
-        values *= self._problem.root_weights
+        values = self._problem.weighted(candidates.values(self._problem.points))
         known, pull = values @ self._basis, values @ self._residuals
         if (signs := self._problem.signs) is not None:
             pull *= pull * signs >= 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gnembed.arrays import Bools, Floats
+from gnembed.training.bridges import Bridge
 from gnembed.training.least_squares import Problem, Solution, noise_variance
 from gnembed.training.parts import PRODUCT, SQUARES, SUM, Parts
 from gnembed.training.sizing import clipped_mean
@@ -23,9 +24,9 @@ class Surface:
     kinds: Sequence[int] = (SUM, SQUARES, PRODUCT)
     new_kind_cost = 0.02
 
-    def __init__(self, x: Floats, y: Floats, *, linear: bool = True) -> None:
+    def __init__(self, x: Floats, y: Floats, bridges: Sequence[Bridge] = (), *, linear: bool = True) -> None:
         rows = x.shape[1]
-        self._problem = Problem(x, y, np.ones(rows), rows * ROUNDING**2, linear)
+        self._problem = Problem(x, y, np.ones(rows), rows * ROUNDING**2, linear, bridges=tuple(bridges))
         self._middle = x.mean(axis=1)
         self._span = max(float(np.ptp(y, axis=1).max()), 1.0)
 
@@ -34,8 +35,8 @@ class Surface:
 
     def problem(self, parts: Parts) -> tuple[Problem, float]:
         rows = self._problem.x.shape[1]
-        residuals = Solution(self._problem, parts, np.zeros(parts.parameters.size)).residuals
-        squares = (residuals**2).mean(axis=0) + 1e-11
+        unbridged = Solution(replace(self._problem, bridges=()), parts, np.zeros(parts.parameters.size))
+        squares = (unbridged.residuals**2).mean(axis=0) + 1e-11
         # Huber's weights: a row counts as no further off than four deviations of the rest.
         variance = clipped_mean(squares)
         weights = np.sqrt(np.minimum(1, 16 * variance / squares))
@@ -43,7 +44,11 @@ class Surface:
             variance * rows, rows, len(self._middle) + 2 + len(parts) * (parts.gains.shape[1] + 2)
         )
         ridge = self._problem.ridge + noise * (1 + WEIGHT_COST * rows) / self._span**2
-        return replace(self._problem, root_weights=np.sqrt(weights), ridge=ridge), noise
+        bridges = tuple(
+            it.weighted(unbridged.weights.T @ self._problem.columns(parts, it.x), noise)
+            for it in self._problem.bridges
+        )
+        return replace(self._problem, root_weights=np.sqrt(weights), ridge=ridge, bridges=bridges), noise
 
     def limits(self, parts: Parts) -> tuple[Parts, Floats, Floats]:
         inputs = len(self._middle)
@@ -80,8 +85,7 @@ class Surface:
 def _without(solution: Solution, kept: Bools) -> Solution:
     """Solved again with the other inputs fixed at their anchors."""
     parts = solution.parts.without_inputs(kept)
-    problem = replace(solution.problem, x=solution.problem.x[kept])
-    return Solution(problem, parts, np.zeros(parts.parameters.size))
+    return Solution(solution.problem.inputs(kept), parts, np.zeros(parts.parameters.size))
 
 
 def prune_inputs(solution: Solution) -> tuple[Solution, Bools]:

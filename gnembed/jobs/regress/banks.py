@@ -14,7 +14,12 @@ from gnembed.jobs.regress.paper import paper_trainer
 from gnembed.jobs.regress.pieces import groups_of
 from gnembed.model.curve import Curve, normalised
 from gnembed.model.fields import Input
+from gnembed.training.bridges import levels_and_gaps
 from gnembed.training.grouped import Group, paired
+from gnembed.training.principal_axes import PrincipalAxes
+
+_CLEAR_WIN = 0.9
+_FEW_LEVELS = 4
 
 
 def _directions(x: Floats, y: Floats) -> list[int]:
@@ -35,27 +40,49 @@ class Banks:
         self.task, self.options, self.inputs, self.x, self.y = task, task.options, inputs, x, y
         self.directions = _directions(x, y)
         self.varying: list[int] = np.flatnonzero(np.ptp(x, axis=0)).tolist()
+        self._ends = [it.min for it in inputs], [it.max for it in inputs]
+        self._normalised = normalised(x, *np.array(self._ends))
+        self._steps = np.array([2 / max(it.high - it.low, 1) for it in inputs])
 
-    def _fitted(self, groups: Sequence[Group] = ()) -> list[Judged]:
-        low, high = [it.min for it in self.inputs], [it.max for it in self.inputs]
+    def remarks(self) -> list[str]:
+        """On inputs that were logged at so few levels that the held-out error says little of most readings."""
+        found = zip(self.task.inputs, map(levels_and_gaps, self._normalised.T, self._steps), strict=True)
+        return [
+            f"{column!r} was logged at only {len(levels)} levels. The held-out error does not test the model "
+            "between them: log more levels to be sure."
+            for column, (levels, places) in found
+            if len(self.varying) > 1 and len(places) and len(levels) <= _FEW_LEVELS
+        ]
+
+    def _fitted(self, groups: Sequence[Group] = (), *, turned: bool = False) -> list[Judged]:
         # Rounding would break a rise that only cancelling terms add up to.
         termwise = self.directions if self.options.form == "neuron" and any(self.directions) else None
         fits = fit_curves(
-            normalised(self.x, np.array(low), np.array(high)),
+            self._normalised,
             self.y,
             seed=self.options.seed,
             paper=paper_trainer(self.options),
             direction=termwise,
             groups=groups,
+            turned=turned,
+            steps=self._steps,
             thorough=self.options.has_budget,
             progress=self.task.progress,
         )
-        return [Judged(fit, Curve(fit.bank, low, high), self.inputs, self.x, self.y) for fit in fits]
+        return [Judged(fit, Curve(fit.bank, *self._ends), self.inputs, self.x, self.y) for fit in fits]
 
     @cached_property
     def general(self) -> list[Judged]:
         """From the smallest up."""
-        return self._fitted()
+        fits, count = self._fitted(), len(self.varying)
+        if count == 1 or self.options.neuron != "bank":
+            return fits
+        if not PrincipalAxes(self._normalised, np.ptp(self.x, axis=0) > 0).is_thin:
+            return fits
+        (turned,) = self._fitted([(0, 1)] if count == 2 else [(it,) for it in range(count)], turned=True)
+        # Its steep parts need dearer arithmetic, so it has to win clearly.
+        gain = (turned.held_error / np.min([fit.held_error for fit in fits], axis=0)).min()
+        return [*fits, turned] if gain < _CLEAR_WIN else fits
 
     @cached_property
     def all(self) -> list[Judged]:

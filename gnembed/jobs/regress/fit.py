@@ -37,6 +37,8 @@ def fit_curves(
     paper: Trainer | None = None,
     direction: Sequence[int] | None = None,
     groups: Sequence[Group] = (),
+    turned: bool = False,
+    steps: Floats | None = None,
     thorough: bool = False,
     search: Search = scouting_swarm,
     progress: Callable[[str], None] = lambda _: None,
@@ -44,11 +46,11 @@ def fit_curves(
     """Banks from no parts upwards, for `x` (rows x inputs, in file order, in -1..1) and `y` (rows x targets).
 
     `direction` gives each target of a one-input curve a sign (or 0) that every term of the bank follows.
-    With `groups` of the varying inputs, each part reads one group. The seed decides which rows are held out.
+    `Rows` explains `groups`, `turned` and `steps`. The seed alone decides which rows are held out.
     `thorough` grows for longer and keeps every size. `paper` trains the 2006 neuron instead.
     """
     rng = np.random.default_rng(seed)
-    rows = Rows(x, y, direction, groups)
+    rows = Rows(x, y, direction, groups, steps=steps, turned=turned)
     folds = held_out_folds(x[:, rows.varying], rng)
     training = [np.delete(np.arange(len(x)), held) for held in folds]
     folds = [at_most(HELD_ROWS // len(folds), held, rng) for held in folds]

@@ -43,6 +43,7 @@ class _Regression:
         self.quantities = values + slope_quantities(values, [(it.column, it.name) for it in self.inputs])
         self.sources = wanted_outputs(task, self.quantities, ["value"])
         self.banks = Banks(task, self.inputs, self.x, self.y)
+        self.remarks += self.banks.remarks()
 
     @cached_property
     def serious(self) -> Floats:
@@ -141,6 +142,20 @@ class _Regression:
             outputs.append(plan_output(self.task, quantity, source, (ends[0], ends[1]), float(step), scale))
         return outputs
 
+    @cached_property
+    def _kept_scale_remarks(self) -> list[str]:
+        """Where a field that firmware already reads rounds away much of the model's accuracy."""
+        kept = {(it.name, it.scale) for it in self.task.shipped.outputs} if self.task.shipped else set()
+        errors = self.banks.best.held_error
+        return [
+            f"{it.name} keeps its scale of {it.scale:g}, whose rounding is larger than the model's error. "
+            f"For a finer one, give --scale {it.column!r} S and update the firmware."
+            for it in self._outputs(1)
+            if (it.name, it.scale) in kept
+            and it.source < len(errors)
+            and errors[it.source] * it.scale < 12**-0.5
+        ]
+
     def _fixed(self, lowered: Lowered, x: Floats) -> Floats:
         steps = interpret(lowered.program, to_steps(self.inputs, x))[:, :-1]
         return np.divide(steps, [field.scale for field in lowered.outputs], dtype=np.float64)
@@ -161,7 +176,7 @@ class _Regression:
             options=self.options,
             rows_used=len(self.x),
             scores=scores,
-            remarks=self.remarks,
+            remarks=self.remarks + self._kept_scale_remarks,
             inputs=self.inputs,
             outputs=lowered.outputs,
             predicted=[it.name for it in self.quantities],

@@ -6,24 +6,36 @@ import numpy as np
 
 from gnembed.arrays import Floats, Ints
 from gnembed.neuron.bank import Bank
+from gnembed.training.bridges import bridges
 from gnembed.training.curve import Curve
 from gnembed.training.grouped import Group, Grouped
 from gnembed.training.growth import Sample
 from gnembed.training.least_squares import Solution
+from gnembed.training.principal_axes import PrincipalAxes
 from gnembed.training.surface import Surface, prune_inputs
 
 
 class Rows:
     """Leaves out constant inputs, and gives each target a mean of 0 and a deviation of 1.
 
-    With `groups` of the varying inputs, each part of a bank reads one group.
+    With `groups` of the varying inputs, each part of a bank reads one group. With `turned`, the groups are
+    of the inputs' principal axes. `steps` are the inputs' resolutions.
     """
 
     def __init__(
-        self, x: Floats, y: Floats, direction: Sequence[int] | None, groups: Sequence[Group] = ()
+        self,
+        x: Floats,
+        y: Floats,
+        direction: Sequence[int] | None,
+        groups: Sequence[Group] = (),
+        *,
+        steps: Floats | None = None,
+        turned: bool = False,
     ) -> None:
         self._groups = groups
         self.varying = np.ptp(x, axis=0) > 0
+        self._steps = (np.zeros(x.shape[1]) if steps is None else steps)[self.varying]
+        self._axes = PrincipalAxes(x, self.varying) if turned else None
         self.inputs = int(self.varying.sum())
         self.is_curve = self.inputs == 1
         self.signs = np.array(direction, float) if direction is not None and any(direction) else None
@@ -32,7 +44,7 @@ class Rows:
         # By way of the span, since the squares of extreme units leave the range of a float.
         self.deviation = ((y - self.mean) / span).std(axis=0) * span
         self.least_span = float((span / self.deviation).min())
-        self._x, self._y = x, y
+        self._x, self._y = self._axes.of(x) if self._axes else x, y
         # A bank with more weights than the data have values cannot be told from a smaller one.
         if self.is_curve:
             self.most_parts = min(40, len(np.unique(x[:, self.varying])) * 2 // 3)
@@ -47,11 +59,10 @@ class Rows:
         targets = slice(None) if only_target is None else [only_target]
         x = np.ascontiguousarray(self._x[chosen][:, self.varying].T)
         y = np.ascontiguousarray(((self._y[chosen] - self.mean) / self.deviation).T[targets])
-        if self._groups:
-            return Grouped(x, y, self._groups)
-        if not self.is_curve:
-            return Surface(x, y, linear=linear)
-        return Curve(x, y, linear=linear, signs=None if self.signs is None else self.signs[targets])
+        if self.is_curve:
+            return Curve(x, y, linear=linear, signs=None if self.signs is None else self.signs[targets])
+        bridged = bridges(x, self._steps) if linear else []
+        return Grouped(x, y, bridged, self._groups) if self._groups else Surface(x, y, bridged, linear=linear)
 
     def squared_misses(self, chosen: Ints, predicted: Floats) -> Floats:
         """For each of these rows, the mean over the targets, each in units of its deviation."""
@@ -64,6 +75,7 @@ class Rows:
         if self.inputs > 1:
             solution, used[self.varying] = prune_inputs(solution)
         bank, scale = solution.bank(used), self.deviation[targets]
+        bank = self._axes.over_inputs(bank) if self._axes else bank
         return Bank(
             bank.parts,
             (bank.bias * scale + self.mean[targets]).tolist(),
