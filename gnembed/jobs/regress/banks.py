@@ -45,7 +45,7 @@ class Banks:
         self._steps = np.array([2 / max(it.high - it.low, 1) for it in inputs])
 
     def remarks(self) -> list[str]:
-        """On inputs that were logged at so few levels that the held-out error says little of most readings."""
+        """On inputs logged at so few levels that the held-out error says little of most readings."""
         found = zip(self.task.inputs, map(levels_and_gaps, self._normalised.T, self._steps), strict=True)
         return [
             f"{column!r} was logged at only {len(levels)} levels. The held-out error does not test the model "
