@@ -52,7 +52,12 @@ def build_parser() -> argparse.ArgumentParser:
         added.set_defaults(module=module)
         return added
 
-    demo = command("demo", "demo", "calibrate a simulated thermistor, from log to checked C", "-o demo")
+    demo = command(
+        "demo",
+        "demo",
+        "train on a simulated thermistor and three thermometers, from log to checked C",
+        "-o demo",
+    )
     demo.add_argument(
         "-o", dest="folder", metavar="DIR", default="demo", help="where to write (default: demo)"
     )

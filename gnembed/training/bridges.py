@@ -11,6 +11,7 @@ from gnembed.arrays import Floats
 
 # Of an input's -1..1: values this close are one level, and a gap this wide is bridged.
 _NEAR, _WIDE = 0.1, 0.27
+_MOST_LEVELS = 10
 _POINTS, _FEWEST_LINES, _MOST_LINES = 900, 8, 48
 _IN_A_GAP = np.array([0.25, 0.5, 0.75])
 # The spline is trusted to this share of its distance from straight lines.
@@ -40,12 +41,13 @@ class Bridge:
 
 
 def levels_and_gaps(values: Floats, step: float) -> tuple[Floats, Floats]:
-    """An input's levels, and places in the wide gaps between them. A switch has no places."""
+    """An input's levels, and places in the wide gaps between them. A switch has none, nor has scatter."""
     ordered, starts = np.sort(values), [0]
     while (start := int(np.searchsorted(ordered, ordered[starts[-1]] + _NEAR))) < len(ordered):
         starts.append(start)
     levels = np.add.reduceat(ordered, starts) / np.diff(starts, append=len(ordered))
     is_wide = np.diff(ordered)[np.array(starts[1:], np.int64) - 1] > max(_WIDE, 1.5 * step)
+    is_wide &= len(levels) <= _MOST_LEVELS
     return levels, (levels[:-1, None] + np.diff(levels)[:, None] * _IN_A_GAP)[is_wide].ravel()
 
 
