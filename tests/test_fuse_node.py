@@ -5,7 +5,7 @@ import pytest
 
 from gnembed.fixed.ranges import LIMITS
 from gnembed.fixed.sequences import interpret_sequence
-from gnembed.model.node_graph import Fault
+from gnembed.model.node_graph import PROBATION, Fault
 from tests.fuse_logs import NOISE, CompiledRun, Run, fused, node, readings, rms, wave
 from tests.tools import require
 
@@ -51,6 +51,20 @@ def test_the_uncertainty_widens_as_sensors_drop_out_and_no_data_holds_the_value(
     assert (run.status[300:] == DEGRADED | NO_DATA).all()
     assert not run.used[300:].any()
     assert not (run.status[:300] & (NO_DATA | DISAGREE)).any()
+
+
+@pytest.mark.parametrize("period", [1, 2])
+def test_a_sensor_that_strayed_is_not_trusted_for_being_left_alone_nor_shut_out_for_ever(period):
+    truth = wave(800)
+    x = readings(truth, seed=1)
+    x[100:, 0] += 5
+    x[200:, 1:] = np.nan
+    x[200:][np.arange(600) % period > 0] = np.nan
+    run, end = Run(node(), x), 200 + period * (PROBATION - 1)
+    assert (run.status[200:end] & NO_DATA).all()
+    assert (run.value[200:end] == run.value[199]).all()
+    assert (np.abs(run.value - truth) < 2 * run.uncertainty)[200:end].all()
+    assert (run.used[end::period] == 1).all()
 
 
 def test_missing_fields_and_spare_bits_are_ignored():

@@ -26,6 +26,8 @@ MOST_JUMP = 127
 SCORE_KEPT = 232
 FULL_SCORE = GATE * 256 // (256 - SCORE_KEPT)
 _WARINESS = 14
+PROBATION = 255
+"""A sensor that strayed, and is then left alone, counts again at this many readings."""
 # Calibrations are trusted to agree within 1 / 2**3 of the distance that they are extrapolated by.
 # A quarter of that is added to the uncertainty.
 _SLACK_BITS, _DOUBT_BITS = 3, 2
@@ -109,8 +111,10 @@ class Graph:
         candidates = (given & self.others(stuck)).named("candidates")
         trusted = (candidates & self.others(strayed)).named("trusted")
         friends, doubted = self._count(trusted), self._count((candidates & strayed).named("doubted"))
+        readings = self._count(given)
         # A minority can never shut the majority out.
-        voters = friends.less(doubted).select(candidates, trusted).named("voters")
+        majority = friends.less(doubted).select(candidates, trusted).named("majority")
+        voters = self._may_vote(readings, doubted).select(majority, trusted).named("voters")
         # Standing still is no fault until the others have moved away, or there is no majority to say.
         suspects = doubted.less(friends).select(strayed, everyone).named("suspects")
         is_calm = (given & self.others(overdue)).equals(0).named("is_calm")
@@ -149,7 +153,7 @@ class Graph:
         value = voters.select(value, last).named("fused")
         held.store(value + value)
 
-        agree = self._count((given & self.others(used)).named("left_out")).less(self._count(used))
+        agree = (readings >> 1).less(self._count(used))
         degraded, no_majority, no_data = NODE_FLAGS.values()
         flags = agree.named("agree").select(used.equals(everyone).select(0, degraded), degraded | no_majority)
         status = voters.select(flags, degraded | no_data).named("flags")
@@ -179,6 +183,14 @@ class Graph:
             Value.__add__, (it.then(ones).named("ones", "The bits set in a number") for it in pieces)
         )
 
+    def _may_vote(self, readings: Value, doubted: Value) -> Value:
+        """Whether those that strayed may. One alone agrees only with itself, which proves nothing."""
+        probation = self.builder.state("probation", "uint8_t", note="readings until a lone stray counts")
+        sooner = doubted.select(probation.then(ops.Maximum(), 1) - 1, probation)
+        left = readings.less(2).select(sooner, PROBATION).named("probation_left")
+        probation.store(left)
+        return left.outside(1, PROBATION - 1).named("may_vote")
+
     def _part_of_gate(self, size: Value, slack: Value) -> Value:
         """GATE for a reading beyond it."""
         excess = (size - slack).clamp(0, LIMITS["int16_t"][1]).named("excess")
@@ -201,8 +213,9 @@ class Graph:
         sensors = self.learned.lanes
         score = self.builder.state("score", "uint8_t", len(sensors), "its recent distance from the median")
         updated = score.times(SCORE_KEPT, 8) + part
-        # It waits through a gap, and while the sensor is stuck, which is then back soon after it moves.
-        updated = (masks.candidates & self._bits).select(updated, score)
+        # It waits through a gap, with no median, and while the sensor is stuck.
+        judged = masks.voters.select(masks.candidates, 0).named("judged")
+        updated = (judged & self._bits).select(updated, score)
         score.store(updated.named("next_score"))
         limit = self._by_sensor("drift", [(it.drift - self.score_lost) * FULL_SCORE for it in sensors])
         limit = (wary & self._bits).select(limit - _WARINESS, limit).named("drift_limit")
