@@ -22,6 +22,8 @@ NARROW_REACH = 15000
 GATE = 15
 """A distance from the median is counted in this many parts of the sensor's gate."""
 MOST_JUMP = 127
+# In jumps. Past the first, a tracker's summed misses widen the uncertainty. At the second it stands aside.
+_TRAILS = 0.45, 1.15
 # A sensor's score forgets about a tenth at each call, and fits a byte.
 SCORE_KEPT = 232
 FULL_SCORE = GATE * 256 // (256 - SCORE_KEPT)
@@ -146,8 +148,10 @@ class Graph:
         if self.learned.tracker or not (median + correction).times(2).range.fits(self._level_type):
             correction = correction.window(-self._widest, self._widest) - self._widest
         value = (median + correction.named("correction")).named("mean")
+        widening = slack >> _DOUBT_BITS
         if self.learned.tracker:
-            value = self.tracked([self.learned.tracker], value, last, voters)
+            value, lag = self.tracked([self.learned.tracker], value, last, voters)
+            widening += lag
         if not (value + value).range.fits(self._level_type):
             value = value.clamp(-reach, reach)
         value = voters.select(value, last).named("fused")
@@ -157,7 +161,7 @@ class Graph:
         degraded, no_majority, no_data = NODE_FLAGS.values()
         flags = agree.named("agree").select(used.equals(everyone).select(0, degraded), degraded | no_majority)
         status = voters.select(flags, degraded | no_data).named("flags")
-        deviation = self.deviation(total) + (slack >> _DOUBT_BITS).times(self.grid.fineness)
+        deviation = self.deviation(total) + widening.times(self.grid.fineness)
         blind = round(self.learned.doubt.blind * self.grid.fineness / self.grid.step)
         return Outcome(value, agree.select(deviation, blind).named("doubt"), used, status, total)
 
@@ -233,24 +237,36 @@ class Graph:
         waits.store(left)
         return self.others(left.select(self._bits, 0).reduce("sum").named("lively")).named("overdue")
 
-    def tracked(self, trackers: Sequence[Tracker], mean: Value, held: Value, has_data: Value) -> Value:
-        """Several trackers, of one jump, run side by side for training to choose among them."""
+    def tracked(
+        self, trackers: Sequence[Tracker], mean: Value, held: Value, has_data: Value
+    ) -> tuple[Value, Value]:
+        """The value, and what its lag adds to the uncertainty.
+
+        Several trackers, of one jump, run side by side for training to choose among them.
+        """
         running = self.builder.state("running", "uint8_t", note="who gave data in the last call")
         running.store(has_data if has_data.range.fits("uint8_t") else has_data.select(1, 0))
         alphas, betas = np.array([(it.alpha, it.beta) for it in trackers]).T
-        jump, expected = min(round(trackers[0].jump / self.grid.step), MOST_JUMP), held
-        if betas.any():
-            speed = self.builder.state("speed", "int16_t", len(trackers), "the change in 256 calls")
-            expected = (held + (speed >> 8)).named("expected")
-        miss = (mean - expected).named("miss")
+        jump = min(round(trackers[0].jump / self.grid.step), MOST_JUMP)
+        speed = self.builder.state("speed", "int16_t", len(trackers), "the change in 256 calls")
+        miss = (mean - (held + (speed >> 8)).named("expected")).named("miss")
         follows = miss.outside(-jump, jump).select(0, running).named("follows")
         limited = miss.window(-jump, jump).named("limited")
-        if betas.any():
-            gains = self.rounded(256 * betas)
-            push = limited.times(self._by_sensor("beta", gains)) - self._by_sensor("level", jump * gains)
-            most = LIMITS["int16_t"][1] - math.ceil(jump * gains.max())
-            speed.store(follows.select(speed.window(-most, most) - most + push, 0).named("next_speed"))
-        return follows.select(mean - self.share(limited, jump, 1 - alphas), mean).named("tracked")
+        gains = self.rounded(256 * betas)
+        push = limited.times(self._by_sensor("beta", gains)) - self._by_sensor("level", jump * gains)
+        most = LIMITS["int16_t"][1] - math.ceil(jump * gains.max())
+        speed.store(follows.select(speed.window(-most, most) - most + push, 0).named("next_speed"))
+
+        # Noise cancels in a sum of misses, and lag does not: the signal then moves as the log never did.
+        trail = self.builder.state("trail", "int16_t", len(trackers), "the sum of its last few misses")
+        kept = trail.window(-2 * jump, 2 * jump).times(3)
+        misses = ((kept >> 2) + limited - self.rounded(2.5 * jump)).named("misses")
+        trail.store(misses)
+        usual, limit = (round(it * jump) for it in _TRAILS)
+        behind = misses.then(ops.Absolute()).window(usual, limit)
+        behind = follows.select(behind, limit - usual).named("behind")
+        smooth = mean - self.share(limited, jump, 1 - alphas)
+        return behind.less(limit - usual).select(smooth, mean).named("tracked"), behind >> 2
 
     def share(self, value: Value, zero: int, shares: Floats) -> Value:
         """Of a value that is counted from `zero`, since an unsigned product is the cheaper."""

@@ -13,8 +13,9 @@ from gnembed.model.node_graph import MOST_JUMP, Graph
 from gnembed.model.node_parts import Tracker
 
 _ALPHAS = 0.125, 0.1875, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875
-# Times the beta that is best for a signal whose speed wanders at random.
-_BETAS = 0.0, 0.3, 1.0
+# Times the beta that is best for a signal whose speed wanders at random. It is never zero:
+# a log of level stretches says nothing of the ramps to come.
+_BETAS = 0.1, 0.3, 1.0
 # In deviations of the noise. A real step beyond this passes at once.
 _JUMP = 5
 _LEAST_GAIN = 0.06
@@ -38,7 +39,7 @@ def best_tracking(node: Node, means: Floats, reference: Floats | None, white: fl
     noise = max(min(rough, 2 * np.sqrt(own)), np.sqrt(white), node.grid.step)
     jump = min(round(_JUMP * noise / node.grid.step), MOST_JUMP) * node.grid.step
     trackers = [
-        Tracker(alpha, round(256 * beta * alpha**2 / (2 - alpha)) / 256, jump)
+        Tracker(alpha, max(round(256 * beta * alpha**2 / (2 - alpha)), 1) / 256, jump)
         for alpha, beta in product(_ALPHAS, _BETAS)
     ]
     values = _side_by_side(node, trackers, means)
@@ -77,6 +78,7 @@ def _side_by_side(node: Node, trackers: list[Tracker], means: Floats) -> Floats:
     builder, grid = ExactBuilder(), node.grid
     held = builder.state("value", "int32_t", len(trackers))
     mean, has_data = builder.input(0, "int32_t"), builder.input(1, "uint8_t")
-    held.store(has_data.select(Graph(node, builder).tracked(trackers, mean, held, has_data), held))
+    value, _ = Graph(node, builder).tracked(trackers, mean, held, has_data)
+    held.store(has_data.select(value, held))
     words = np.column_stack([np.nan_to_num(means - grid.origin) / grid.step, ~np.isnan(means)])
     return grid.origin + grid.step * run_exactly(builder.finish([]), words, len(trackers))
