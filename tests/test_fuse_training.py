@@ -51,6 +51,26 @@ def test_spikes_dropouts_and_a_dead_sensor_in_the_log_do_no_harm(dead, has_refer
     assert np.median(run.used) == 7
 
 
+@pytest.mark.parametrize("has_reference", [True, False])
+@pytest.mark.parametrize(("noise", "offset"), [(0.5, 1.2), (2, 1.2), (2, 5), (100, 5)])
+def test_a_poor_sensor_does_not_hide_a_fault_in_a_good_one(noise, offset, has_reference):
+    noises = [NOISE, NOISE, noise]
+    model = fused(readings(TRUTH, noise=noises), TRUTH if has_reference else None).model
+    x = readings(FRESH, seed=1, noise=noises)
+    clean = Run(model, x)
+    x[100:, 0] += offset
+    run = Run(model, x)
+    assert np.mean(clean.status > 1) < 0.01
+    assert np.mean(run.used[150:] & 1) < 0.05
+    assert rms(run.value - clean.value) < 2 * NOISE
+
+
+def test_a_sensor_is_not_too_noisy_for_standing_apart_from_two_that_err_together():
+    x = readings(TRUTH)
+    x[:, 1] = (1.8 * x[:, 0] + 32).round(2)
+    assert fused(x).model.node.sensors[2]
+
+
 def test_sensors_may_take_turns():
     def sensors(truth, seed):
         return np.where(
@@ -77,6 +97,17 @@ def test_the_tracker_is_on_only_where_it_helps(has_reference):
     assert error(node(3, "on"), x) < 0.8 * error(node(3, "off"), x)
 
 
+@pytest.mark.parametrize("log", [TRUTH, np.repeat([20.0, 25, 20, 30], 150)], ids=["wave", "stairs"])
+def test_the_tracker_holds_up_on_signals_unlike_the_log(log):
+    model, calls = fused(readings(log), log).model, np.arange(600)
+    assert model.node.tracker
+    for truth in (21 + calls / 100, 25 + 3 * np.sin(calls / 25), 25 + 3 * np.sin(calls / 10)):
+        x = readings(truth, seed=1)
+        run = Run(model, x)
+        assert rms(run.value - truth) < 1.1 * rms(np.median(model.node.calibrated(x), axis=1) - truth)
+        assert np.mean(np.abs(run.value - truth) <= 2 * run.uncertainty) > 0.85
+
+
 def test_a_flat_log_gives_offsets():
     flat = np.full(300, 25.0)
     model = fused(readings(flat)).model
@@ -99,6 +130,7 @@ def test_precise_sensors_keep_their_precision():
     [
         (readings(TRUTH, 1), "2 to 16"),
         (readings(TRUTH, 17), "2 to 16"),
+        (readings(TRUTH)[:, [0, 0, 1]], "'s1' and 's2' read the same"),
         (readings(TRUTH[:5]), "too few rows"),
         (np.column_stack([TRUTH, np.cos(np.arange(600) / 7)]), "one thing"),
         (np.column_stack([TRUTH, TRUTH * np.nan]), "too few rows"),

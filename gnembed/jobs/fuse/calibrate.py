@@ -18,6 +18,8 @@ from gnembed.neuron.activations import ACTIVATIONS
 FEWEST_ROWS = 12
 _ROWS_A_DEGREE, _MOST_DEGREE = 40, 7
 _POINTS, _ROWS_A_POINT = 60, 4
+# Times the target's own: beyond it, a sensor must show that it follows.
+_MOST_SCATTER = 10
 # The share of a line's held-out squared error that a curve must win, and that one more part must.
 _CURVE_GAIN, _PART_GAIN = 0.1, 0.03
 
@@ -74,7 +76,8 @@ class SensorFit:
             return False
         if self._is_flat:
             return True
-        return bool(np.ptp(self._x)) and (self._slope == 1 or self.slope_near(0, errors=2) != 0)
+        might_follow = self._slope == 1 and self._x.std() < _MOST_SCATTER * self._t.std() + self.resolution
+        return bool(np.ptp(self._x)) and bool(might_follow or self.slope_near(0, errors=2) != 0)
 
     @cached_property
     def _slopes(self) -> Floats:

@@ -49,7 +49,7 @@ class NodeFit:
             line = common_line(self._mean, log.reference, self._variance)
             self._calibrated = [it.then(*line) for it in calibrated]
             self._weigh()
-        self._distances = noise.distances(self._clean)
+        self._distances = noise.distances_from_good(self._clean, self._steps)
         self._least_scales = np.maximum(
             np.hypot(self._steps, np.median(self._steps)) / 4, np.sqrt(self._own) / 4
         )
@@ -67,8 +67,7 @@ class NodeFit:
         self.plan = planner(self._ends, float(np.sqrt(self._variance)), min(self._gates))
 
     def _weigh(self) -> None:
-        slopes = np.abs([it.calibration.slope for it in self._calibrated])
-        self._steps = slopes * [fit.resolution for fit in self._log.fits.values()]
+        self._steps = self._log.steps(self._calibrated)
         self._clean = noise.without_faults(
             np.column_stack([it.held_out for it in self._calibrated]), self._steps
         )

@@ -78,7 +78,8 @@ class _Fusion:
         task, options, fits = self.task, self.options, self.log.fits.values()
         task.progress("calibrating")
         paper = paper_trainer(options)
-        lines, curves = [fit.line for fit in fits], [fit.curve(options.seed, paper) for fit in fits]
+        curves = self.log.drop_noisy([fit.curve(options.seed, paper) for fit in fits])
+        lines = [fit.line for fit in self.log.fits.values()]
         is_bent = any(it.calibration.bend for it in curves)
         planner = partial(fields.plan, task, self.quantities)
         found = [

@@ -1,20 +1,23 @@
 """A training log, cleaned and sorted out: which sensors work, and what to calibrate them against."""
 
 from functools import cached_property
+from itertools import combinations, compress
 
 import numpy as np
 
 from gnembed.arrays import Floats
 from gnembed.errors import InputError
 from gnembed.jobs.base import Task
-from gnembed.jobs.fuse.calibrate import FEWEST_ROWS, SensorFit
+from gnembed.jobs.fuse.calibrate import FEWEST_ROWS, Calibrated, SensorFit
 from gnembed.jobs.fuse.consensus import FOLLOWS, consensus, correlations
+from gnembed.jobs.fuse.noise import too_noisy
 from gnembed.jobs.fuse.robust import correlation, present, scale_of
 from gnembed.jobs.fuse.rows import bridged, chosen_rows, thawed
 from gnembed.model.node_parts import CLOCK, MOST_SENSORS
 
 # Of the sensors' scatter: a change of the value that the log can hardly show.
 _UNSEEN = 0.4
+_MOST_ALIKE = 30
 
 
 class Log:
@@ -40,9 +43,11 @@ class Log:
         is_apart = bool(named) and self.reference_name not in task.inputs
         columns = bridged(thawed(columns[:, : count + is_apart]))
         self._refuse_few(columns)
+        self._refuse_twins()
         self.x, self.reference = columns[:, :count], columns[:, count] if is_apart else None
         self.is_flat = self._is_flat(columns)
         self.alike: list[int] = []
+        self.noisy: list[int] = []
         if self.reference_name:
             self.target = columns[:, count if is_apart else task.inputs.index(self.reference_name)]
         else:
@@ -74,6 +79,17 @@ class Log:
             raise InputError(
                 f"too few rows: {shared.sum()} have {needs}, and fuse needs {FEWEST_ROWS}. Log more."
             )
+
+    def _refuse_twins(self) -> None:
+        """A copy would vouch for its original. Coarse sensors may read alike too, through a few changes."""
+        for (first, x), (second, y) in combinations(zip(self._names, self.raw.T, strict=True), 2):
+            both = ~np.isnan(x + y)
+            most = np.clip(both.sum() / 2, FEWEST_ROWS / 2, _MOST_ALIKE)
+            if (x == y)[both].all() and np.count_nonzero(np.diff(x[both])) > most:
+                raise InputError(
+                    f"{first!r} and {second!r} read the same in every row, so they seem to be one sensor.\n"
+                    "Leave one out with --sensors."
+                )
 
     def _is_flat(self, columns: Floats) -> bool:
         """Whether nothing moves but noise. Columns that each go their own way are refused."""
@@ -111,3 +127,17 @@ class Log:
                 "Check it, or calibrate a single sensor with `gnembed regress`."
             )
         return alive
+
+    def steps(self, calibrated: list[Calibrated]) -> Floats:
+        """Each working sensor's resolution, in the value's units."""
+        pairs = zip(calibrated, self.fits.values(), strict=True)
+        return np.abs([it.calibration.slope * fit.resolution for it, fit in pairs])
+
+    def drop_noisy(self, calibrated: list[Calibrated]) -> list[Calibrated]:
+        """Moves them from `fits` to `noisy`, and gives the rest. A bend must not pass for noise."""
+        z = np.column_stack([it.held_out for it in calibrated])
+        is_noisy = too_noisy(z, self.steps(calibrated), self.reference)
+        self.noisy = list(compress(self.fits, is_noisy))
+        for number in self.noisy:
+            del self.fits[number]
+        return list(compress(calibrated, ~is_noisy))

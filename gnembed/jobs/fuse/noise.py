@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnembed.arrays import Floats
+from gnembed.arrays import Bools, Floats
 from gnembed.jobs.density.growth import fit_mixture
 from gnembed.jobs.fuse.robust import core_of, present, row_medians, running_median, scale_of
 from gnembed.model.node_parts import SHAPE_POINTS
@@ -11,12 +11,49 @@ from gnembed.training.holdout import at_most
 
 _GATES = 5.0, 9.0
 _CLIP = 4.0
+# Times the error of the second best sensor.
+_POOR, _USELESS = 3.0, 7.0
+_JITTERY = 2.0
 _DENSITY_ROWS = 2000
 
 
 def distances(z: Floats) -> Floats:
     """Of each reading from the median of the other sensors."""
     return np.column_stack([z[:, it] - row_medians(np.delete(z, it, axis=1)) for it in range(z.shape[1])])
+
+
+def distances_from_good(z: Floats, steps: Floats) -> Floats:
+    """Likewise, but a poor sensor's noise must not widen the gates of those that outnumber it."""
+    is_poor, plain = _poorness(z, steps, None) > _POOR, distances(z)
+    if 2 * is_poor.sum() > len(is_poor):
+        return plain
+    good = np.where(is_poor, np.nan, z)
+    found = np.where(is_poor, z - row_medians(good)[:, None], distances(good))
+    return np.where(np.isnan(found), plain, found)
+
+
+def too_noisy(z: Floats, steps: Floats, reference: Floats | None) -> Bools:
+    """Sensors whose votes would hide a fault in a good one, and that are not needed to fill gaps."""
+    is_noisy, given = _poorness(z, steps, reference) > _USELESS, ~np.isnan(z)
+    if reference is None:
+        # The best two may only agree because they err together, but jitter is a sensor's own.
+        jitters = np.array([scale_of(np.diff(present(it))) for it in z.T])
+        is_noisy &= jitters > _JITTERY * jitters[~is_noisy].min()
+    alone = given & ~given[:, ~is_noisy].any(axis=1, keepdims=True)
+    return np.asarray(is_noisy & (alone.sum(axis=0) < 0.5 * given.sum(axis=0)))
+
+
+def _poorness(z: Floats, steps: Floats, reference: Floats | None) -> Floats:
+    """Each sensor's usual error over the second best's: from the reference, or from the nearest sensor."""
+
+    def spread(number: int) -> float:
+        peers = np.delete(z, number, axis=1).T if reference is None else [reference]
+        errors = (present(z[:, number] - it) for it in peers)
+        return min((core_of(it) for it in errors if len(it) >= 5), default=np.nan)
+
+    spreads = np.maximum([spread(it) for it in range(z.shape[1])], steps / 3) + 1e-300
+    # Of a pair's spread, each has only a share.
+    return np.asarray(spreads / np.sort(spreads)[1] * (np.sqrt(2) if reference is None else 1))
 
 
 def without_faults(z: Floats, steps: Floats) -> Floats:

@@ -44,8 +44,10 @@ def remarks(task: Task, log: Log, node: Node) -> Iterator[str]:
         yield f"The value takes its unit and level from {log.reference_name!r}, bias and all."
     if log.is_flat:
         yield "The log hardly moves, so only offsets were learned. Log a wider range to learn gains too."
-    for name, sensor in zip(task.inputs, node.sensors, strict=True):
-        if sensor is None:
+    for number, name in enumerate(task.inputs):
+        if number in log.noisy:
+            yield f"{name!r} is never used: it is so noisy or coarse that it would hide the others' faults."
+        elif node.sensors[number] is None:
             yield f"{name!r} is dead in this log, so it is never used. Mend it, and train again."
     total = sum(sensor.weight for sensor in node.live)
     pairs = zip(task.inputs, node.sensors, strict=True)
