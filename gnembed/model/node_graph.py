@@ -1,11 +1,10 @@
 """One call of a fusion node, written once. As it stands it is the float model; quantised, it is the C."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import reduce
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -14,16 +13,14 @@ from gnembed.fixed import node_ops, ops
 from gnembed.fixed.builder import Builder, Value
 from gnembed.fixed.exact import applied
 from gnembed.fixed.ranges import LIMITS, CType, narrowest
-from gnembed.model.node_parts import SHAPE_POINTS, Learned, Tracker
+from gnembed.model.node_parts import SHAPE_POINTS, Learned
+from gnembed.model.node_tracker import TrackerGraph
 
 NODE_FLAGS = {"DEGRADED": 2, "DISAGREE": 4, "NO_DATA": 8}
 NARROW_REACH = 15000
 """Up to this reach, the difference of two levels and a tracker's step fit 16 bits."""
 GATE = 15
 """A distance from the median is counted in this many parts of the sensor's gate."""
-MOST_JUMP = 127
-# In jumps. Past the first, a tracker's summed misses widen the uncertainty. At the second it stands aside.
-_TRAILS = 0.45, 1.15
 # A sensor's score forgets about a tenth at each call, and fits a byte.
 SCORE_KEPT = 232
 FULL_SCORE = GATE * 256 // (256 - SCORE_KEPT)
@@ -65,19 +62,17 @@ class Masks:
     voters: Value
 
 
-class Graph:
+class Graph(TrackerGraph):
     """In real numbers, for an ExactBuilder. To quantise it is to override the rounding and the curves."""
 
     score_lost = 0.0
     """What rounding down takes from a score, in gates."""
 
     def __init__(self, learned: Learned, builder: Builder) -> None:
-        self.learned, self.builder, self.grid = learned, builder, learned.grid
+        super().__init__(learned.grid, builder)
+        self.learned = learned
         self._level_type: CType = "int16_t" if self.grid.reach <= NARROW_REACH else "int32_t"
         self._bits = builder.constant(1 << np.arange(len(learned.sensors)), "bit")
-
-    def rounded(self, numbers: Floats | float) -> Any:
-        return numbers
 
     def weights(self, part: Value, is_below: Value) -> Value:
         return applied(self.exact_weights, is_below.select(part.times(-1), part))
@@ -175,9 +170,6 @@ class Graph:
         """The most that a distance counts for in the mean: past every gate that has a say."""
         return math.ceil(max(it.gate for it in self.learned.live if it.weight >= 0.5) / self.grid.step)
 
-    def _by_sensor(self, name: str, numbers: Sequence[float] | Floats) -> Value:
-        return self.builder.constant(self.rounded(np.array(numbers)), name)
-
     def _count(self, mask: Value) -> Value:
         lanes = len(self.learned.sensors)
         width = lanes if lanes <= 6 else 4
@@ -200,7 +192,7 @@ class Graph:
         excess = (size - slack).clamp(0, LIMITS["int16_t"][1]).named("excess")
         gains = np.array([256 * GATE * self.grid.step / it.gate for it in self.learned.lanes])
         shift: Literal[8, 16] = 8 if gains.min() > 0.99 else 16
-        scaled = excess.times(self._by_sensor("per_gate", gains * 2 ** (shift - 8)), shift).named("scaled")
+        scaled = excess.times(self.by_lane("per_gate", gains * 2 ** (shift - 8)), shift).named("scaled")
         return scaled.then(ops.Minimum(), GATE).named("part")
 
     def _name_faults(self, masks: Masks, is_used: Value) -> None:
@@ -221,7 +213,7 @@ class Graph:
         judged = masks.voters.select(masks.candidates, 0).named("judged")
         updated = (judged & self._bits).select(updated, score)
         score.store(updated.named("next_score"))
-        limit = self._by_sensor("drift", [(it.drift - self.score_lost) * FULL_SCORE for it in sensors])
+        limit = self.by_lane("drift", [(it.drift - self.score_lost) * FULL_SCORE for it in sensors])
         limit = (wary & self._bits).select(limit - _WARINESS, limit).named("drift_limit")
         return limit.less(updated).select(self._bits, 0).reduce("sum").named("strays")
 
@@ -232,42 +224,7 @@ class Graph:
         waits = state("waits", "uint8_t", len(sensors), "calls for which it may yet stand still")
         latest = (given & self._bits).select(levels, last).named("latest")
         last.store(latest)
-        patience = self._by_sensor("patience", [it.patience + 1 for it in sensors])
+        patience = self.by_lane("patience", [it.patience + 1 for it in sensors])
         left = latest.equals(last).select(waits.then(ops.Maximum(), 1) - 1, patience).named("left")
         waits.store(left)
         return self.others(left.select(self._bits, 0).reduce("sum").named("lively")).named("overdue")
-
-    def tracked(
-        self, trackers: Sequence[Tracker], mean: Value, held: Value, has_data: Value
-    ) -> tuple[Value, Value]:
-        """The value, and what its lag adds to the uncertainty.
-
-        Several trackers, of one jump, run side by side for training to choose among them.
-        """
-        running = self.builder.state("running", "uint8_t", note="who gave data in the last call")
-        running.store(has_data if has_data.range.fits("uint8_t") else has_data.select(1, 0))
-        alphas, betas = np.array([(it.alpha, it.beta) for it in trackers]).T
-        jump = min(round(trackers[0].jump / self.grid.step), MOST_JUMP)
-        speed = self.builder.state("speed", "int16_t", len(trackers), "the change in 256 calls")
-        miss = (mean - (held + (speed >> 8)).named("expected")).named("miss")
-        follows = miss.outside(-jump, jump).select(0, running).named("follows")
-        limited = miss.window(-jump, jump).named("limited")
-        gains = self.rounded(256 * betas)
-        push = limited.times(self._by_sensor("beta", gains)) - self._by_sensor("level", jump * gains)
-        most = LIMITS["int16_t"][1] - math.ceil(jump * gains.max())
-        speed.store(follows.select(speed.window(-most, most) - most + push, 0).named("next_speed"))
-
-        # Noise cancels in a sum of misses, and lag does not: the signal then moves as the log never did.
-        trail = self.builder.state("trail", "int16_t", len(trackers), "the sum of its last few misses")
-        kept = trail.window(-2 * jump, 2 * jump).times(3)
-        misses = ((kept >> 2) + limited - self.rounded(2.5 * jump)).named("misses")
-        trail.store(misses)
-        usual, limit = (round(it * jump) for it in _TRAILS)
-        behind = misses.then(ops.Absolute()).window(usual, limit)
-        behind = follows.select(behind, limit - usual).named("behind")
-        smooth = mean - self.share(limited, jump, 1 - alphas)
-        return behind.less(limit - usual).select(smooth, mean).named("tracked"), behind >> 2
-
-    def share(self, value: Value, zero: int, shares: Floats) -> Value:
-        """Of a value that is counted from `zero`, since an unsigned product is the cheaper."""
-        return (value - zero).times(self._by_sensor("lag", 256 * shares), 8)

@@ -9,8 +9,8 @@ from gnembed.arrays import Floats
 from gnembed.fixed.exact import ExactBuilder, run_exactly
 from gnembed.jobs.fuse.robust import BLOCKS, blocks_of, present, scale_of
 from gnembed.model.node import Node
-from gnembed.model.node_graph import MOST_JUMP, Graph
 from gnembed.model.node_parts import Tracker
+from gnembed.model.node_tracker import MOST_JUMP, TrackerGraph
 
 _ALPHAS = 0.125, 0.1875, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875
 # Times the beta that is best for a signal whose speed wanders at random. It is never zero:
@@ -78,7 +78,7 @@ def _side_by_side(node: Node, trackers: list[Tracker], means: Floats) -> Floats:
     builder, grid = ExactBuilder(), node.grid
     held = builder.state("value", "int32_t", len(trackers))
     mean, has_data = builder.input(0, "int32_t"), builder.input(1, "uint8_t")
-    value, _ = Graph(node, builder).tracked(trackers, mean, held, has_data)
+    value, _ = TrackerGraph(grid, builder).tracked(trackers, mean, held, has_data)
     held.store(has_data.select(value, held))
     words = np.column_stack([np.nan_to_num(means - grid.origin) / grid.step, ~np.isnan(means)])
     return grid.origin + grid.step * run_exactly(builder.finish([]), words, len(trackers))
