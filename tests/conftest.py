@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import signal
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,12 @@ def attempt(*words):
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = main([str(word) for word in words])
     return Outcome(status, out.getvalue(), err.getvalue())
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

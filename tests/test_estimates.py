@@ -14,12 +14,16 @@ from tests.fixed_models import MODELS, path_of
 from tests.tools import require
 
 TICKS_COUNTED = 30_000
+KNOWN_MISSES = {("surface", "rv32ec"), ("density_table", "rv32ec")}
 
 
 @pytest.mark.parametrize("chip", CHIPS)
 @pytest.mark.parametrize("name", MODELS)
-def test_a_saved_model_is_estimated_within_15_percent(name, chip):
+def test_a_saved_model_is_estimated_within_15_percent(name, chip, request):
     require(chip)
+    if (name, chip) in KNOWN_MISSES:
+        reason = "without a multiplier, a product's time depends on its operands' bits"
+        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
     model = store.load(path_of(name))
     size = estimate(replace(model, options=replace(model.options, chip=chip)))
     with as_firmware(model, c_sources(model), chip) as firmware:

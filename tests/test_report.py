@@ -98,7 +98,8 @@ def curve():
     return pipeline.train("regress", task), task
 
 
-def test_the_verdict_comes_first_and_agrees_with_the_summary(gnembed):
+def test_the_verdict_comes_first_and_agrees_with_the_summary(gnembed, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
     require("host")
     write_log("log.csv", thermistor())
     with Path("log.csv").open("a") as file:

@@ -106,8 +106,9 @@ def _paper_neuron(samples: Floats, step: float, train: Trainer, rng: np.random.G
     """Fitted to the empirical cdf, at points spaced evenly and by rank."""
     ordered, margin = np.sort(samples), np.ptp(samples) / 4 + step
     low, high = float(ordered[0] - margin), float(ordered[-1] + margin)
-    by_rank = np.quantile(ordered, np.linspace(0, 1, _CDF_POINTS), method="nearest") + step / 2
-    x = np.union1d(np.linspace(low, high, _CDF_POINTS), by_rank)
+    by_rank = np.quantile(ordered, np.linspace(0, 1, _CDF_POINTS), method="nearest")
+    # Both sides of a reading, or the rise at a tie could sit anywhere before it.
+    x = np.union1d(np.linspace(low, high, _CDF_POINTS), np.add.outer(by_rank, [-step / 2, step / 2]))
     below = np.searchsorted(ordered, x) / len(ordered)
     scaled = (2 * x - (low + high)) / (high - low)
     rows = Rows(scaled[:, None], below[:, None], None)

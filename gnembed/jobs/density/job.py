@@ -32,6 +32,7 @@ _COARSE_BITS = 19
 _ERROR_A_NAT = 4
 # Of the error that is good enough.
 _TOLERANCES = (2.0, 1.4, 1.0, 0.5)
+_LAST_TOLERANCES = (0.2, 0.05, 0.01)
 _BUDGET_TOLERANCES = (16.0, 8.0, 4.0, *_TOLERANCES, 0.25, 0.1)
 
 
@@ -95,6 +96,9 @@ class _Lowered:
         factors = _BUDGET_TOLERANCES if self.task.options.has_budget else _TOLERANCES
         tolerances, form = [good_enough * it for it in factors], self.task.options.form
         candidates = [] if form == "neuron" else list(self._candidates("table", tolerances))
+        if candidates and min(it.error for it in candidates) > good_enough:
+            # A cliff in the log-density is worse than the layout search takes it for.
+            candidates += self._candidates("table", [good_enough * it for it in _LAST_TOLERANCES])
         if form == "neuron" or (form == "auto" and min(it.error for it in candidates) > good_enough):
             candidates += self._candidates("neuron", tolerances)
         return Shortlist(candidates, good_enough)
@@ -116,12 +120,15 @@ class _Lowered:
             yield Candidate(model, partial(self._bounds, model), worst)
 
     def _cdf(self, form: Form, tolerance: float) -> tuple[Lowering, float]:
-        """With its mean error, on the scale of the density's."""
+        """With the greater of its mean and worst errors, each on the scale of the density's."""
         field = self._fields[CDF]
         cdf = cumulative(self.cells, field, tolerance, by_part=form == "neuron")
         points = self.cells.quantiles(np.linspace(0.001, 0.999, 1000)).clip(*self.cells.reach)
-        errors = evaluated(cdf, points) / field.scale - self.cells.density.cdf(self.cells.readings(points))
-        return cdf, float(np.abs(errors).mean() / CDF_SHARE / 2)
+        mean, worst = (
+            how(np.abs(evaluated(cdf, at) / field.scale - self.cells.density.cdf(self.cells.readings(at))))
+            for how, at in ((np.mean, points), (np.max, self.cells.points(self.cells.reach)[0]))
+        )
+        return cdf, float(max(mean / CDF_SHARE / 2, 2 * worst))
 
     def _model(self, form: Form, log_pdf: Lowering | None, cdf: Lowering | None, added_loss: float) -> Model:
         field, neuron, fit = self.cells.field, self.cells.density, self.fit
