@@ -1,6 +1,6 @@
 """`regress`: lowers the promising banks in each form, at several precisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import compress
 
@@ -24,6 +24,8 @@ from gnembed.model.schema import Model
 # The tolerances that tables are tried at, as multiples of the one that uses up the default allowance.
 _NEAR = np.array([0.3, 0.5, 0.7, 0.85, 1.0, 1.2])
 _FAR = 2 ** np.arange(-3, 14, 0.5)
+# The same for an activation's table, which is only part of a neuron's rounding.
+_ALLOWANCES = 0.12, 0.3, 0.7
 _SIZES_TRIED = 3
 
 
@@ -77,8 +79,9 @@ class _Regression:
                     "slopes) of two. The best model here is not.\nUse --form auto, or name fewer --inputs."
                 )
             return tables
+        multiples = (*_ALLOWANCES, 3.0) if has_budget else _ALLOWANCES
         table_error = min((it.error for it in tables), default=np.inf)
-        return tables + [it for fit in self._as_neurons(table_error) for it in self._neurons(fit)]
+        return tables + [it for fit in self._as_neurons(table_error) for it in self._neurons(fit, multiples)]
 
     def _as_neurons(self, table_error: float) -> list[Judged]:
         """Each part reads a table of its own, so a bank of many has to beat the best table's error."""
@@ -99,11 +102,11 @@ class _Regression:
         ]
 
     def smaller(self) -> list[Candidate]:
-        tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::2])]
+        tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::3])]
         if self.options.form == "table" or (self._tabled and len(self.banks.varying) == 1):
             return tables
         fits = [fit for fit in self.banks.general[:-1] if not self.banks.is_close(fit)]
-        return tables + [candidate for fit in fits for candidate in self._neurons(fit)]
+        return tables + [candidate for fit in fits for candidate in self._neurons(fit, (0.7,))]
 
     def _tables(self, fit: Judged, multiples: Floats) -> Iterator[Candidate]:
         for multiple in multiples:
@@ -111,7 +114,7 @@ class _Regression:
             for lowered in self._tabled[fit].new_forms(outputs, SHARE * multiple * self.serious):
                 yield self._candidate(fit, lowered)
 
-    def _neurons(self, fit: Judged) -> Iterator[Candidate]:
+    def _neurons(self, fit: Judged, multiples: Sequence[float]) -> Iterator[Candidate]:
         outputs = self._outputs(1)
         allowance = SHARE * fit.serious_errors(list(range(self.y.shape[1])))
         if max(self.sources) >= self.y.shape[1]:
@@ -120,7 +123,7 @@ class _Regression:
             # Narrow weights are no use where their rounding alone passes the allowance many times over.
             if precision.weights == 8 and (allowance < 1e-4 * np.ptp(self.y, axis=0)).any():
                 continue
-            for multiple in (0.12, 0.3, 0.7, *([3.0] * self.options.has_budget)) if fit.curve.parts else (1,):
+            for multiple in multiples if fit.curve.parts else (1,):
                 forms = neuron_forms(fit.curve, self.inputs, outputs, precision, multiple * allowance)
                 yield from (self._candidate(fit, lowered) for lowered in forms)
 
