@@ -39,6 +39,14 @@ def test_a_function_of_the_small_difference_of_two_inputs_is_learned(gnembed):
     assert found == pytest.approx([0, 2.5, 5.625], abs=0.1)
 
 
+def test_one_glitch_in_an_input_does_not_flatten_the_model(gnembed):
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(0, 1000, (2, 300))
+    y = np.sin(3 * a / 1000) * b / 1000 + rng.normal(0, 0.01, 300)
+    model = trained(gnembed, {"a": np.append(a[:-1], 30_000), "b": b, "y": y.round(3)})
+    assert np.std(model.predict_fixed(np.column_stack([a, b]))[:-1, 0] - y[:-1]) < 0.02
+
+
 def test_a_kept_scale_that_limits_the_accuracy_is_pointed_out(gnembed):
     log = {"adc": np.arange(0, 1000, 10), "y": np.arange(0, 1000, 10) / 37}
     assert trained(gnembed, log, "--scale", "y", 1).remarks == []

@@ -12,7 +12,7 @@ from gnembed.arrays import Floats
 # Of an input's -1..1: values this close are one level, and a gap this wide is bridged.
 _NEAR, _WIDE = 0.1, 0.27
 _MOST_LEVELS = 10
-_POINTS, _FEWEST_LINES, _MOST_LINES = 900, 8, 48
+_POINTS, _FEWEST_LINES, _MOST_LINES = 900, 2, 48
 _IN_A_GAP = np.array([0.25, 0.5, 0.75])
 # The spline is trusted to this share of its distance from straight lines.
 _DOUBT = 0.3

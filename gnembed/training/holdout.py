@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gnembed.arrays import Floats, Ints
+from gnembed.arrays import Bools, Floats, Ints
 
 LEAVE_ONE_OUT_ROWS = 14
 FEW_ROWS = 60  # up to here, a fifth of the rows is too much to train without
@@ -26,6 +26,13 @@ def is_log(x: Floats) -> bool:
     return not is_table and any(np.mean(np.diff(column) ** 2) < 0.5 * column.var() for column in x.T)
 
 
+def _far_rows(x: Floats) -> Bools:
+    """Those with a glitch in an input. One wild guess at such a row would outweigh all the others."""
+    lows, highs = np.quantile(x, [0.01, 0.99], axis=0)
+    is_far = np.abs(x - (lows + highs) / 2) > 1.5 * (highs - lows)
+    return np.asarray((is_far & (highs > lows)).any(axis=1))
+
+
 def held_out_folds(x: Floats, rng: np.random.Generator) -> list[Ints]:
     """Disjoint sets of rows, each to be predicted by a model trained on all other rows."""
     rows = len(x)
@@ -41,6 +48,8 @@ def held_out_folds(x: Floats, rng: np.random.Generator) -> list[Ints]:
         fold[order[[0, -1]]] = -1
     elif (corners := ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=1)).mean() < 0.3:
         fold[corners] = -1
+    if x.shape[1] > 1:
+        fold[_far_rows(x)] = -1
     folds = [np.flatnonzero(fold == i) for i in range(wanted)]
     return [held for held in folds if len(held)]
 

@@ -8,6 +8,7 @@ from gnembed.neuron.bank import Bank
 
 # Spans of an axis, where an input's is 2. One below the least is rounding, and is not stretched further.
 _THIN, _LEAST_SPAN = 0.4, 0.005
+_STRAY_SHARE = 0.01
 
 
 class PrincipalAxes:
@@ -16,12 +17,14 @@ class PrincipalAxes:
     def __init__(self, x: Floats, varying: Bools) -> None:
         directions = np.linalg.eigh(np.cov(x[:, varying].T))[1]
         along = x[:, varying] @ directions
-        spans = np.ptp(along, axis=0)
+        # A glitch in an input leaves the other rows just as thin.
+        lows, highs = np.quantile(along, [_STRAY_SHARE, 1 - _STRAY_SHARE], axis=0)
+        spans = highs - lows
         self.is_thin = bool(((spans > _LEAST_SPAN) & (spans < _THIN)).any())
         halves = np.where(spans > _LEAST_SPAN, spans / 2, 1)
         self._matrix, self._shift = np.zeros((len(varying),) * 2), np.zeros(len(varying))
         self._matrix[np.ix_(varying, varying)] = directions / halves
-        self._shift[varying] = -(along.min(axis=0) + spans / 2) / halves
+        self._shift[varying] = -(lows + spans / 2) / halves
 
     def of(self, x: Floats) -> Floats:
         return x @ self._matrix + self._shift

@@ -82,6 +82,12 @@ class Surface:
         )
 
 
+class SumSurface(Surface):
+    """Of the kinds of part, only a sum stays one when its inputs are turned."""
+
+    kinds: Sequence[int] = (SUM,)
+
+
 def _without(solution: Solution, kept: Bools) -> Solution:
     """Solved again with the other inputs fixed at their anchors."""
     parts = solution.parts.without_inputs(kept)

@@ -74,15 +74,15 @@ class Banks:
     @cached_property
     def general(self) -> list[Judged]:
         """From the smallest up."""
-        fits, count = self._fitted(), len(self.varying)
-        if count == 1 or self.options.neuron != "bank":
+        fits = self._fitted()
+        if len(self.varying) == 1 or self.options.neuron != "bank":
             return fits
         if not PrincipalAxes(self._normalised, np.ptp(self.x, axis=0) > 0).is_thin:
             return fits
-        (turned,) = self._fitted([(0, 1)] if count == 2 else [(it,) for it in range(count)], turned=True)
-        # Its steep parts need dearer arithmetic, so it has to win clearly.
-        gain = (turned.held_error / np.min([fit.held_error for fit in fits], axis=0)).min()
-        return [*fits, turned] if gain < _CLEAR_WIN else fits
+        turned = [fit for fit in self._fitted(turned=True) if fit.curve.parts]
+        # Their steep parts need dearer arithmetic, so they have to win clearly.
+        least = np.min([fit.held_error for fit in fits], axis=0)
+        return fits + [fit for fit in turned if (fit.held_error < _CLEAR_WIN * least).any()]
 
     @cached_property
     def all(self) -> list[Judged]:

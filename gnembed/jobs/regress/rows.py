@@ -12,14 +12,14 @@ from gnembed.training.grouped import Group, Grouped
 from gnembed.training.growth import Sample
 from gnembed.training.least_squares import Solution
 from gnembed.training.principal_axes import PrincipalAxes
-from gnembed.training.surface import Surface, prune_inputs
+from gnembed.training.surface import SumSurface, Surface, prune_inputs
 
 
 class Rows:
     """Leaves out constant inputs, and gives each target a mean of 0 and a deviation of 1.
 
-    With `groups` of the varying inputs, each part of a bank reads one group. With `turned`, the groups are
-    of the inputs' principal axes. `steps` are the inputs' resolutions.
+    With `groups` of the varying inputs, each part of a bank reads one group. With `turned`, sum parts
+    read the inputs' principal axes. `steps` are the inputs' resolutions.
     """
 
     def __init__(
@@ -61,6 +61,8 @@ class Rows:
         y = np.ascontiguousarray(((self._y[chosen] - self.mean) / self.deviation).T[targets])
         if self.is_curve:
             return Curve(x, y, linear=linear, signs=None if self.signs is None else self.signs[targets])
+        if self._axes:
+            return SumSurface(x, y)
         bridged = bridges(x, self._steps) if linear else []
         return Grouped(x, y, bridged, self._groups) if self._groups else Surface(x, y, bridged, linear=linear)
 
