@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 
 from gnembed.fixed import node_ops, ops
 from gnembed.fixed.builder import Builder
+from gnembed.fixed.program import interpret
 from gnembed.fixed.ranges import LIMITS, ProgramError
 from gnembed.model.curve import Curve
 from gnembed.model.fields import Input, Output
 from gnembed.model.options import Options
 from gnembed.model.schema import Model
 from gnembed.neuron.bank import Bank
+from gnembed.verify import run_c
 
 LANES = 3
 EDGES = sorted({0, 1, -1, 2**24 - 1, *(end for ends in LIMITS.values() for end in ends)})
@@ -189,3 +191,9 @@ def as_model(program, types):
         form="neuron",
         program=program,
     )
+
+
+def assert_c_matches_interpreter(program, types, points, chip):
+    """With traps on undefined behaviour."""
+    results = run_c(as_model(program, types), points, chip, sanitize=True)
+    np.testing.assert_array_equal(results, interpret(program, points))

@@ -12,11 +12,9 @@ from gnembed.jobs.regress.forms import neuron_forms
 from gnembed.model.curve import Curve
 from gnembed.model.fields import Input, Output
 from gnembed.neuron.bank import Bank, Part
-from gnembed.verify import run_c
-from tests.random_programs import as_model, wild_inputs
+from gnembed.training.parts import KINDS
+from tests.random_programs import assert_c_matches_interpreter, wild_inputs
 from tests.tools import require
-
-KINDS = [("sum", "sigmoid"), ("product", "gaussian"), ("squares", "decay")]
 
 
 @st.composite
@@ -67,8 +65,7 @@ def test_the_c_of_any_bank_matches_the_interpreter_with_no_undefined_behaviour(c
     _, inputs, lowered = drawn
     types = [field.ctype for field in inputs]
     points = np.vstack([working_points(inputs, 100), wild_inputs(types, 30)])
-    results = run_c(as_model(lowered.program, types), points, chip, sanitize=True)
-    np.testing.assert_array_equal(results, interpret(lowered.program, points))
+    assert_c_matches_interpreter(lowered.program, types, points, chip)
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

@@ -12,12 +12,10 @@ from gnembed.model.curve import Curve
 from gnembed.model.fields import Input, Output
 from gnembed.model.store import load
 from gnembed.neuron.bank import Bank, Part
-from gnembed.verify import run_c
+from gnembed.training.parts import KINDS
 from tests.logs import write_log
-from tests.random_programs import as_model, wild_inputs
+from tests.random_programs import assert_c_matches_interpreter, wild_inputs
 from tests.tools import require
-
-KINDS = [("sum", "sigmoid"), ("product", "gaussian"), ("squares", "decay")]
 
 
 def part_of(group, count, kind, rng):
@@ -65,8 +63,7 @@ def test_the_c_matches_the_interpreter_with_no_undefined_behaviour(chip, drawn):
     points, _, lowered = drawn
     types = ["int32_t"] * 3
     points = np.vstack([points[:150], wild_inputs(types, 20)])
-    results = run_c(as_model(lowered.program, types), points, chip, sanitize=True)
-    np.testing.assert_array_equal(results, interpret(lowered.program, points))
+    assert_c_matches_interpreter(lowered.program, types, points, chip)
 
 
 def logged(function, inputs, rows=600, noise=0.01, seed=0):

@@ -12,7 +12,7 @@ from gnembed.arrays import Floats, Ints
 from gnembed.fixed import ops
 from gnembed.fixed.builder import Value
 from gnembed.fixed.layouts import Layout, LayoutSearch
-from gnembed.fixed.tables import SHORT_SPAN, Sampled
+from gnembed.fixed.tables import SHORT_SPAN, Sampled, even_offsets
 
 # By the bits of a row's fraction. With 8, a position in the whole table has to fit 16 bits.
 _MOST_ENTRIES = {8: 256, 16: 1024}
@@ -81,7 +81,9 @@ class Grid:
             offsets = np.arange(layout.span + 1)
             positions = layout.positions(offsets)
             lasts = np.flatnonzero(np.diff(positions >> layout.cell_bits))
-            checked = np.union1d(_spread(layout.span, _CHECKED_POINTS), [lasts, lasts + 1]).astype(np.int64)
+            checked = np.union1d(even_offsets(layout.span, _CHECKED_POINTS), [lasts, lasts + 1]).astype(
+                np.int64
+            )
             stairs = np.abs(positions - np.interp(offsets, checked, positions[checked])).max()
             steepest = np.abs(np.diff(self.entries, axis=axis)).max() * self.factor / 2**layout.cell_bits
             gap = np.diff(checked).max(initial=0)
@@ -90,10 +92,6 @@ class Grid:
             shares.append(_shares(layout, checked))
         unrounded = self.base + self.factor * (shares[0] @ self.entries @ shares[1].T)
         return float(np.abs(unrounded - function(*points)).max() + between)
-
-
-def _spread(span: int, count: int) -> Ints:
-    return np.linspace(0, span, min(span, count) + 1).round().astype(np.int64)
 
 
 def _shares(layout: Layout, offsets: Ints) -> Floats:
@@ -113,7 +111,7 @@ class GridTabulator:
     @cached_property
     def _searches(self) -> list[LayoutSearch]:
         """Along each input, on a few slices that share the other's weight evenly."""
-        dense = [_spread(span, _SEARCHED_POINTS) for span in self._spans]
+        dense = [even_offsets(span, _SEARCHED_POINTS) for span in self._spans]
         weights = [weight(at) for weight, at in zip(self._weights, dense, strict=True)]
         shares = np.linspace(0, 1, _SLICES) if self._worst else (np.arange(_SLICES) + 0.5) / _SLICES
         cuts = [
@@ -137,7 +135,7 @@ class GridTabulator:
         """The entries of least weighted squared error. Since the weights are a product, so is the fit."""
         points, solvers = [], []
         for axis, weight in zip(layout.axes, self._weights, strict=True):
-            dense = _spread(axis.span, 8 * _SEARCHED_POINTS)
+            dense = even_offsets(axis.span, 8 * _SEARCHED_POINTS)
             positions = axis.positions(dense)
             # Even in position, so that the narrowest cell has its points too.
             wanted = np.linspace(0, positions[-1], max(_FITTED_POINTS, 5 * axis.entries))

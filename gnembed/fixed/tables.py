@@ -22,6 +22,11 @@ _BYTE_SHIFTS: tuple[Bits, ...] = (0, 8)
 Sampled = Callable[[Ints], Floats]
 
 
+def even_offsets(span: int, most_gaps: int) -> Ints:
+    """From 0 to `span`: every integer, unless that would make more gaps."""
+    return np.linspace(0, span, min(span, most_gaps) + 1).round().astype(np.int64)
+
+
 def direction_of(values: Floats | Ints) -> int:
     """1 where the values never fall, else -1 where they never rise, else 0."""
     steps = np.diff(values)
@@ -129,9 +134,7 @@ class Tabulator:
         coarsest: int = 1,
     ) -> None:
         self._low, self._limits, self._worst = low, limits, worst
-        if points is None:
-            points = np.linspace(low, high, min(high - low, _MOST_SAMPLES) + 1).round().astype(np.int64)
-        self._offsets = points - low
+        self._offsets = even_offsets(high - low, _MOST_SAMPLES) if points is None else points - low
         self._values = function(low + self._offsets)
         self._weights = weight(low + self._offsets) if weight else np.ones(len(self._offsets))
         self._direction = direction or direction_of(self._values)

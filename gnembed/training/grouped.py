@@ -9,8 +9,8 @@ import numpy as np
 
 from gnembed.arrays import Bools, Floats, Ints
 from gnembed.training.bridges import Bridge
-from gnembed.training.parts import SUM, Parts
-from gnembed.training.surface import Surface
+from gnembed.training.parts import Parts
+from gnembed.training.surface import SumSurface
 
 Group = tuple[int, ...]
 """The numbers of one input or two."""
@@ -21,9 +21,7 @@ _BINS = 4
 _LEAST_GAIN = 0.005  # of the squared error, for a pair to be worth its table
 
 
-class Grouped(Surface):
-    kinds: Sequence[int] = (SUM,)
-
+class Grouped(SumSurface):
     def __init__(self, x: Floats, y: Floats, bridges: Sequence[Bridge], groups: Sequence[Group]) -> None:
         super().__init__(x, y, bridges)
         self._width = max(map(len, groups))

@@ -83,7 +83,7 @@ class Surface:
 
 
 class SumSurface(Surface):
-    """Of the kinds of part, only a sum stays one when its inputs are turned."""
+    """With sum parts alone, which stay sums when their inputs are turned or grouped."""
 
     kinds: Sequence[int] = (SUM,)
 

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from gnembed.arrays import Floats
+from gnembed.arrays import Floats, Ints
 from gnembed.errors import InputError
 from gnembed.fixed.builder import Value
 from gnembed.jobs.base import Candidate, Shortlist, Task, rows_in_range
@@ -123,12 +123,17 @@ class _Lowered:
         """With the greater of its mean and worst errors, each on the scale of the density's."""
         field = self._fields[CDF]
         cdf = cumulative(self.cells, field, tolerance, by_part=form == "neuron")
-        points = self.cells.quantiles(np.linspace(0.001, 0.999, 1000)).clip(*self.cells.reach)
-        mean, worst = (
-            how(np.abs(evaluated(cdf, at) / field.scale - self.cells.density.cdf(self.cells.readings(at))))
-            for how, at in ((np.mean, points), (np.max, self.cells.points(self.cells.reach)[0]))
+        by_rank, by_place = (
+            np.abs(evaluated(cdf, at) / field.scale - exact) for at, exact in self._exact_cdf
         )
-        return cdf, float(max(mean / CDF_SHARE / 2, 2 * worst))
+        return cdf, float(max(by_rank.mean() / CDF_SHARE / 2, 2 * by_place.max()))
+
+    @cached_property
+    def _exact_cdf(self) -> list[tuple[Ints, Floats]]:
+        """Cells and their cdf: spread by rank, and over every feature of the density."""
+        cells = self.cells
+        by_rank = cells.quantiles(np.linspace(0.001, 0.999, 1000)).clip(*cells.reach)
+        return [(at, cells.density.cdf(cells.readings(at))) for at in (by_rank, cells.points(cells.reach)[0])]
 
     def _model(self, form: Form, log_pdf: Lowering | None, cdf: Lowering | None, added_loss: float) -> Model:
         field, neuron, fit = self.cells.field, self.cells.density, self.fit

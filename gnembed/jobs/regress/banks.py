@@ -22,12 +22,9 @@ _CLEAR_WIN = 0.9
 _FEW_LEVELS = 4
 
 
-def _directions(x: Floats, y: Floats) -> list[int]:
+def _directions(readings: Floats, y: Floats) -> list[int]:
     """For each target of a one-input curve: 1 where its data rise throughout, -1 where they fall, else 0."""
-    varying = np.flatnonzero(np.ptp(x, axis=0))
-    if len(varying) > 1:
-        return [0] * y.shape[1]
-    _, level, counts = np.unique(x[:, varying[0]], return_inverse=True, return_counts=True)
+    _, level, counts = np.unique(readings, return_inverse=True, return_counts=True)
     means = (np.bincount(level, target - target.min()) / counts / np.ptp(target) for target in y.T)
     # Equal targets must have equal means, whatever the rounding in their sums.
     return [direction_of(mean.round(12)) for mean in means]
@@ -38,20 +35,24 @@ class Banks:
 
     def __init__(self, task: Task, inputs: Sequence[Input], x: Floats, y: Floats) -> None:
         self.task, self.options, self.inputs, self.x, self.y = task, task.options, inputs, x, y
-        self.directions = _directions(x, y)
-        self.varying: list[int] = np.flatnonzero(np.ptp(x, axis=0)).tolist()
+        self._varies = np.ptp(x, axis=0) > 0
+        self.varying: list[int] = np.flatnonzero(self._varies).tolist()
+        self.is_curve = len(self.varying) == 1
+        self.directions = _directions(x[:, self.varying[0]], y) if self.is_curve else [0] * y.shape[1]
         self._ends = [it.min for it in inputs], [it.max for it in inputs]
         self._normalised = normalised(x, *np.array(self._ends))
         self._steps = np.array([2 / max(it.high - it.low, 1) for it in inputs])
 
     def remarks(self) -> list[str]:
         """On inputs logged at so few levels that the held-out error says little of most readings."""
+        if self.is_curve:
+            return []
         found = zip(self.task.inputs, map(levels_and_gaps, self._normalised.T, self._steps), strict=True)
         return [
             f"{column!r} was logged at only {len(levels)} levels. The held-out error does not test the model "
             "between them: log more levels to be sure."
             for column, (levels, places) in found
-            if len(self.varying) > 1 and len(places) and len(levels) <= _FEW_LEVELS
+            if len(places) and len(levels) <= _FEW_LEVELS
         ]
 
     def _fitted(self, groups: Sequence[Group] = (), *, turned: bool = False) -> list[Judged]:
@@ -75,9 +76,9 @@ class Banks:
     def general(self) -> list[Judged]:
         """From the smallest up."""
         fits = self._fitted()
-        if len(self.varying) == 1 or self.options.neuron != "bank":
+        if self.is_curve or self.options.neuron != "bank":
             return fits
-        if not PrincipalAxes(self._normalised, np.ptp(self.x, axis=0) > 0).is_thin:
+        if not PrincipalAxes(self._normalised, self._varies).is_thin:
             return fits
         turned = [fit for fit in self._fitted(turned=True) if fit.curve.parts]
         # Their steep parts need dearer arithmetic, so they have to win clearly.
@@ -86,13 +87,15 @@ class Banks:
 
     @cached_property
     def all(self) -> list[Judged]:
-        if len(self.varying) == 1 or self.options.neuron != "bank" or self.options.form == "neuron":
+        if self.is_curve or self.options.neuron != "bank" or self.options.form == "neuron":
             return self.general
         (additive,) = self._fitted([(it,) for it in range(len(self.varying))])
+        if len(self.varying) == 2:  # their one pair is the general bank
+            return [*self.general, additive]
         groups = paired(
             self.x[:, self.varying], self.y - additive.curve.predict(self.x, list(range(self.y.shape[1])))
         )
-        has_pairs = 1 < len(groups) < len(self.varying)
+        has_pairs = len(groups) < len(self.varying)
         return [*self.general, additive, *(self._fitted(groups) if has_pairs else [])]
 
     @cached_property
@@ -116,7 +119,7 @@ class Banks:
 
     def groups(self, fit: Judged, widest: int) -> tuple[Group, ...]:
         """The inputs of each of the fit's tables. It has none where a table would need more than `widest`."""
-        if len(self.varying) == 1:
+        if self.is_curve:
             return ((self.varying[0],),)
         if self.options.neuron != "bank":
             return ()

@@ -93,7 +93,8 @@ def fit_curves(
     whole, fits = rows.sample(everything), []
     # In a table, parts are free.
     contenders = scores.contenders(0.003 if rows.is_curve or groups else 0.025)
-    for size in contenders[-1:] if groups else range(len(grown)) if thorough else contenders:
+    sizes = range(len(grown)) if thorough else contenders
+    for size in contenders[-1:] if groups else sizes:
         start = min(grown[size], key=lambda parts: whole.problem(parts)[1])
         fits.append(Fit(rows.bank(settle(whole, start)), held_rows, held_out[size]))
     return fits

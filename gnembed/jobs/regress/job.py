@@ -94,7 +94,7 @@ class _Regression:
             # Where rounding outweighs the fit's own error, a smaller bank can do as well.
             smaller = (fits[: fits.index(close[0])] if close else fits)[-1:]
             fits = close if table_error <= CLOSE * banks.error(banks.best) else smaller + close
-        if self._tabled and len(banks.varying) == 1:
+        if self._tabled and banks.is_curve:
             return [fit for fit in fits if not fit.curve.parts]
         lead = 1 if self.options.has_budget else CLOSE
         return [
@@ -103,7 +103,7 @@ class _Regression:
 
     def smaller(self) -> list[Candidate]:
         tables = [it for fit in self._tabled for it in self._tables(fit, _FAR[_NEAR.max() < _FAR][::3])]
-        if self.options.form == "table" or (self._tabled and len(self.banks.varying) == 1):
+        if self.options.form == "table" or (self._tabled and self.banks.is_curve):
             return tables
         fits = [fit for fit in self.banks.general[:-1] if not self.banks.is_close(fit)]
         return tables + [candidate for fit in fits for candidate in self._neurons(fit, (0.7,))]
@@ -136,10 +136,8 @@ class _Regression:
         outputs = []
         for source, ends, error in zip(self.sources, self._reach, self.serious, strict=True):
             quantity, is_value = self.quantities[source], source < self.y.shape[1]
-            step = (
-                np.hypot(self.banks.best.typical_error[source] if is_value else 0, SHARE * multiple * error)
-                / 2
-            )
+            own = self.banks.best.typical_error[source] if is_value else 0
+            step = np.hypot(own, SHARE * multiple * error) / 2
             step = min(step, (self.options.max_error or np.inf) / 4) if is_value else step
             scale = self.options.scales.get(quantity.column if is_value else quantity.name)
             outputs.append(plan_output(self.task, quantity, source, (ends[0], ends[1]), float(step), scale))
