@@ -8,7 +8,7 @@ from functools import partial, reduce
 import numpy as np
 from msgspec.structs import replace
 
-from gnembed.arrays import Floats
+from gnembed.arrays import Bools, Floats
 from gnembed.errors import InputError
 from gnembed.fixed import ops
 from gnembed.fixed.builder import Builder, Value
@@ -177,12 +177,17 @@ def saturated(field: Output, value: Value) -> tuple[Output, Value]:
     return replace(field, low=held.range.low, high=held.range.high), held
 
 
-def read_inputs(fields: Sequence[Input]) -> tuple[list[Value], Value]:
-    """Starts a program: each field's value, and the flag that any lies outside its working range."""
+def read_inputs(fields: Sequence[Input], checked: Bools | None = None) -> tuple[list[Value], Value]:
+    """Starts a program: each field's value, and the flag that any lies outside its working range.
+
+    Only the fields marked in `checked` raise the flag: by default, all.
+    """
     builder = Builder()
     readings = [builder.input(i, field.ctype, field.name) for i, field in enumerate(fields)]
     flags = [
         reading.outside(field.low, field.high).named(f"{field.name}_outside")
-        for reading, field in zip(readings, fields, strict=True)
+        for i, (reading, field) in enumerate(zip(readings, fields, strict=True))
+        if checked is None or checked[i]
     ]
-    return readings, reduce(partial(builder.add, ops.Either(name="outside")), flags)
+    either = partial(builder.add, ops.Either(name="outside"))
+    return readings, reduce(either, flags) if flags else builder.constant(0, "outside")

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from gnembed.fixed import ops
 from gnembed.fixed.builder import Value, unrolled
 from gnembed.jobs.base import Candidate
 from gnembed.jobs.classify.decide import Decision
@@ -104,13 +103,8 @@ class Forms:
         return classifier.scorer.multiplies <= _FEW_MULTIPLIES and not self._job.options.has_budget
 
     def _lowered(self, classifier: Classifier, widths: Widths, looped: bool) -> tuple[Decision, Value]:
-        readings, _ = read_inputs(self._job.inputs)
         # A reading that cannot sway the answer is not even checked.
-        outside = readings[0].builder.constant(0, "outside")
-        for index in np.flatnonzero(classifier.scorer.reads):
-            field = self._job.inputs[index]
-            flag = readings[index].outside(field.low, field.high).named(f"{field.name}_outside")
-            outside = flag.builder.add(ops.Either(name="outside"), outside, flag)
+        readings, outside = read_inputs(self._job.inputs, classifier.scorer.reads)
         scores = lowered_scores(classifier, self._job.inputs, readings, widths, looped=looped)
         return Decision(classifier, scores), outside
 
